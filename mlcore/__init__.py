@@ -1,0 +1,1 @@
+"""Analysis and models for Russian text: plain Python, usable from a notebook."""

@@ -1,0 +1,113 @@
+"""The interface that all models share, and the list of models."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Protocol
+
+import numpy as np
+
+from mlcore.corpus import Dataset, Example, Scheme, Span
+from mlcore.language.parse import Piece
+
+FORMAT = 1
+MODELS = {
+    "quick": "mlcore.active.quick.QuickModel",
+}
+
+
+class Progress(Protocol):
+    """Told the share done, and any JSON details to show live. It raises to cancel the work."""
+
+    def __call__(self, done: float, /, **details: Any) -> None: ...
+
+
+def silent(done: float, /, **details: Any) -> None:
+    """Progress that nobody watches."""
+
+
+@dataclass
+class HeldOut:
+    """Predictions for training examples, each made without seeing the example's group."""
+
+    method: Literal["cross-validation", "validation"]
+    rows: np.ndarray  # of the training set
+    scores: np.ndarray
+    predicted: np.ndarray
+
+
+class Model(ABC):
+    kind: ClassVar[str]
+
+    def __init__(self, scheme: Scheme, settings: dict[str, Any] | None = None, seed: int = 0) -> None:
+        self.scheme = scheme
+        self.settings = dict(settings or {})  # JSON; `fit` fills in the defaults that it used
+        self.seed = seed
+        self.thresholds = np.full(len(scheme.labels), 0.5)
+        self.report: dict[str, Any] = {}  # JSON for the model's page: search tables, curves
+
+    @abstractmethod
+    def fit(self, data: Dataset, progress: Progress = silent) -> HeldOut | None:
+        """Train and tune on `data` alone. Returns None when there are too few groups to hold any out."""
+
+    @abstractmethod
+    def score(self, examples: Sequence[Example]) -> np.ndarray:
+        """Probabilities, examples × labels."""
+
+    @abstractmethod
+    def save_weights(self, folder: Path) -> None: ...
+
+    @abstractmethod
+    def load_weights(self, folder: Path) -> None: ...
+
+    def decide(self, scores: np.ndarray) -> np.ndarray:
+        return decide(scores, self.thresholds, self.scheme.multi)
+
+    def evidence(self, examples: Sequence[Example], predicted: np.ndarray) -> list[list[Piece]]:
+        """For each example, the few words that speak most for its predicted labels."""
+        return [[] for _ in examples]
+
+    def spans(self, examples: Sequence[Example], predicted: np.ndarray) -> list[list[Span]]:
+        """For each example, the parts that carry each of its predicted labels."""
+        return [[] for _ in examples]
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.save_weights(folder)
+        about = {
+            "format": FORMAT,
+            "kind": self.kind,
+            "scheme": asdict(self.scheme),
+            "settings": self.settings,
+            "seed": self.seed,
+            "thresholds": self.thresholds.tolist(),
+            "report": self.report,
+        }
+        (folder / "model.json").write_text(json.dumps(about, ensure_ascii=False), encoding="utf-8")
+
+
+def decide(scores: np.ndarray, thresholds: np.ndarray, multi: bool) -> np.ndarray:
+    """The labels that pass their thresholds; in a one-label scheme, only the one that passes by most."""
+    margins = scores - thresholds
+    predicted = margins >= 0
+    if not multi and scores.size:
+        predicted &= np.arange(scores.shape[1]) == margins.argmax(axis=1)[:, None]
+    return predicted
+
+
+def model_class(kind: str) -> type[Model]:
+    module, _, name = MODELS[kind].rpartition(".")
+    return getattr(import_module(module), name)
+
+
+def load(folder: Path) -> Model:
+    about = json.loads((folder / "model.json").read_text(encoding="utf-8"))
+    scheme = Scheme(**{**about["scheme"], "labels": tuple(about["scheme"]["labels"])})
+    model = model_class(about["kind"])(scheme, about["settings"], about["seed"])
+    model.thresholds = np.array(about["thresholds"])
+    model.report = about["report"]
+    model.load_weights(folder)
+    return model
