@@ -1,0 +1,55 @@
+"""Thresholds for `decide`, tuned for F1 on any model's held-out probabilities."""
+
+import numpy as np
+
+from mlcore.evaluation.calibration import calibrate, logit, sigmoid
+from mlcore.evaluation.splits import folds
+from mlcore.model import decide
+
+NEVER = 2.0  # a threshold that no probability reaches
+FOLDS = 3
+TRUST = 200  # the number of positives at which the answers count as much as the curve fitted to them
+
+
+def tune(scores: np.ndarray, targets: np.ndarray, multi: bool, training: np.ndarray | None = None) -> np.ndarray:
+    """Each label's threshold. `training` is all the targets that the model learnt from, if not just `targets`.
+
+    With few positives the best cut is mostly luck, so each answer is blended with its calibrated probability.
+    A label never given is never predicted. A one-label scheme always gets a label, unless some unit had none.
+    """
+    training = targets if training is None else training
+    thresholds = np.full(targets.shape[1], 0.5)
+    margins = logit(scores)
+    slope, intercept = calibrate(margins, targets)
+    expected = sigmoid(slope * margins + intercept)
+    for label, truth in enumerate(targets.T):
+        if (truth == 1).any() and (truth == 0).any():
+            known = ~np.isnan(truth)
+            trust = np.nansum(truth) / (np.nansum(truth) + TRUST)
+            blended = trust * truth[known] + (1 - trust) * expected[known, label]
+            thresholds[label] = _best_cut(scores[known, label], blended)
+    seen = (training == 1).any(axis=0)
+    if not multi and seen.any() and not (training == 0).all(axis=1).any():
+        thresholds -= thresholds[seen].max()  # all pass, and the differences still choose among them
+    return np.where(seen, thresholds, NEVER)
+
+
+def decide_held_out(
+    scores: np.ndarray, targets: np.ndarray, groups: np.ndarray, multi: bool, training: np.ndarray | None = None
+) -> np.ndarray:
+    """Predictions for held-out rows, each by thresholds tuned on other groups; untuned where there is one group."""
+    training = targets if training is None else training
+    predicted = np.zeros(scores.shape, dtype=bool)
+    fold_of = folds(groups, FOLDS)
+    for fold in np.unique(fold_of):
+        held = fold_of == fold
+        predicted[held] = decide(scores[held], tune(scores[~held], targets[~held], multi, training), multi)
+    return predicted
+
+
+def _best_cut(scores: np.ndarray, targets: np.ndarray) -> float:
+    """Midway between the lowest score to take and the highest to leave."""
+    levels, level_of, sizes = np.unique(-scores, return_inverse=True, return_counts=True)
+    hits = np.bincount(level_of, targets).cumsum()
+    best = np.argmax(hits / (sizes.cumsum() + hits[-1]))
+    return float(-(levels[best] + np.append(levels, levels[-1])[best + 1]) / 2)
