@@ -1,30 +1,43 @@
 """Texts in, parses out, by the analyser that the administrator chose."""
 
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Iterator, Sequence
 from functools import cache
 
-from mlcore.language.parse import Parse, Sentence, Token
-from mlcore.language.tokens import Tokens, sentences
+from mlcore.language.parse import Parse, Sentence
+from mlcore.language.tokens import Analyser, Tokens, sentences
+from mlcore.problem import Problem
 
-Analyser = Callable[[Sequence[Tokens]], list[list[Token]]]
-
+ANALYSERS = ("bundled", "mystem", "udpipe", "mystem+udpipe")
 BATCH_TOKENS = 2000
 
 
 def analyser_name() -> str:
-    return "bundled"
+    """What KLAUZA_ANALYSER chooses. MyStem has no syntax, so on its own it takes the bundled parser's trees."""
+    name = os.environ.get("KLAUZA_ANALYSER") or "bundled"
+    if name not in ANALYSERS:
+        raise Problem("KLAUZA_ANALYSER is {name}. Set it to one of: {names}.", name=name, names=", ".join(ANALYSERS))
+    return name
 
 
 def analyse(texts: Sequence[str]) -> list[Parse]:
     parses: list[Parse] = [[] for _ in texts]
     for owners, batch in _batches(texts):
-        for owner, tokens in zip(owners, _analyser()(batch), strict=True):
+        for owner, tokens in zip(owners, _analyser(analyser_name())(batch), strict=True):
             parses[owner].append(Sentence(tokens[0].start, tokens[-1].end, tokens))
     return parses
 
 
 @cache
-def _analyser() -> Analyser:
+def _analyser(name: str) -> Analyser:
+    if name.startswith("mystem"):
+        from mlcore.language.mystem import MyStem
+
+        return MyStem(syntax=_analyser("udpipe" if name.endswith("udpipe") else "bundled"))
+    if name == "udpipe":
+        from mlcore.language.udpipe import UDPipe
+
+        return UDPipe()
     from mlcore.language.bundled import Bundled
 
     return Bundled()

@@ -5,8 +5,8 @@ layer is computed once for each distinct word, and only the chosen arcs are labe
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
-from typing import Any
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from slovnet.exec.model import Morph, Syntax
@@ -19,7 +19,15 @@ from mlcore.language.parse import Token
 from mlcore.language.tokens import LETTER_OR_DIGIT, Tokens
 from mlcore.language.trees import best_tree
 
+DICTIONARY_WEIGHT = 6  # added to the score of each tag that the dictionary allows for the word
 FORBIDDEN = 1e4  # taken from the score of a choice that is allowed only when there is no other
+
+
+class Form(NamedTuple):
+    """What the networks need of a word form, whatever its sentence."""
+
+    input: tuple[int, str]  # row of its vector, and its shape
+    tag_bias: np.ndarray
 
 
 class Network:
@@ -65,19 +73,22 @@ class Bundled:
         self.tagger = Network("morph", Morph, "tag")
         self.parser = Network("syntax", Syntax, "rel")
         self.tags = [(label.partition("|")[0], dictionary.feats_from(label)) for label in self.tagger.labels]
-        self._input = lru_cache(maxsize=100_000)(self._input_of)
+        self._form = lru_cache(maxsize=100_000)(self._form_of)
+        self._bias = lru_cache(maxsize=5000)(self._bias_of)
+        self._allowed = cache(self._allowed_by)
         self._word = lru_cache(maxsize=100_000)(self._word_of)
 
     def __call__(self, batch: Sequence[Tokens]) -> list[list[Token]]:
         rows: dict[tuple[int, str], int] = {}
         sequence = [-1]
         for sentence in batch:
-            sequence += [rows.setdefault(self._input(form), len(rows)) for form in sentence.forms]
+            sequence += [rows.setdefault(self._form(form).input, len(rows)) for form in sentence.forms]
             sequence.append(-1)
         inputs = self.embedding.rows([word for word, _ in rows]), [shape for _, shape in rows], np.array(sequence)
-        tags = self.tagger.model.head(self.tagger.encode(*inputs))[:, 1:].argmax(axis=1) + 1  # 0 is padding
         forms = [form for sentence in batch for form in sentence.forms]
-        words = list(map(self._word, forms, tags.tolist()))
+        scores = self.tagger.model.head(self.tagger.encode(*inputs))
+        scores += np.array([self._form(form).tag_bias for form in forms])
+        words = list(map(self._word, forms, scores.argmax(axis=1).tolist()))
         is_mark = np.array([pos == "PUNCT" for _, _, pos, _ in words])
         heads, rels = self._arcs(self.parser.encode(*inputs), [len(sentence.forms) for sentence in batch], is_mark)
         analysed = zip(words, heads, rels, strict=True)
@@ -89,9 +100,22 @@ class Bundled:
             for sentence in batch
         ]
 
-    def _input_of(self, form: str) -> tuple[int, str]:
-        ids = self.embedding.ids
-        return ids.get(form.lower(), ids.get(dictionary.normal(form), ids["<unk>"])), word_shape(form)
+    def _form_of(self, form: str) -> Form:
+        ids, lower = self.embedding.ids, form.lower()
+        word = ids.get(lower, ids.get(dictionary.normal(form)))
+        if word is None and dictionary.readings(lower) and (form.islower() or dictionary.is_common(form)):
+            word = self.embedding.rhyme(lower)  # vectors made from news lack most terms
+        bias = self._bias(dictionary.open_class_readings(form))
+        return Form((ids["<unk>"] if word is None else word, word_shape(form)), bias)
+
+    def _bias_of(self, readings: frozenset[dictionary.Grammar]) -> np.ndarray:
+        allowed = np.any([self._allowed(grammar) for grammar in readings], axis=0)
+        bias = np.zeros(len(self.tags), dtype=np.float32) + np.float32(DICTIONARY_WEIGHT) * allowed
+        bias[self.tagger.labels.index("<pad>")] = -FORBIDDEN
+        return bias
+
+    def _allowed_by(self, grammar: dictionary.Grammar) -> np.ndarray:
+        return np.array([dictionary.allows(grammar, pos, feats) for pos, feats in self.tags])
 
     def _word_of(self, form: str, tag: int) -> tuple[str, str, str, dict[str, str]]:
         pos, feats = self.tags[tag]

@@ -24,6 +24,10 @@ NAMES = frozenset({"Name", "Surn", "Patr", "Geox", "Orgn", "Trad"})
 SAME_WORD_CLASS = {"PROPN": "NOUN", "AUX": "VERB", "SCONJ": "CCONJ"}
 
 
+Grammar = tuple[str, frozenset[tuple[str, str]]]
+"""A part of speech and its features."""
+
+
 class Reading(NamedTuple):
     lemma: str
     pos: str
@@ -50,7 +54,7 @@ def feats_from(written: str) -> dict[str, str]:
 
 
 @cache
-def _universal(grammemes: frozenset[str]) -> tuple[str, frozenset[tuple[str, str]]]:
+def _universal(grammemes: frozenset[str]) -> Grammar:
     pos = next((PARTS_OF_SPEECH[grammeme] for grammeme in grammemes if grammeme in PARTS_OF_SPEECH), "X")
     if "Apro" in grammemes:
         pos = "DET"
@@ -85,8 +89,33 @@ def lemma_of(word: str, pos: str, feats: dict[str, str]) -> str:
     return max(options, key=nearness).lemma
 
 
+def open_class_readings(word: str) -> frozenset[Grammar]:
+    """All the grammar that a dictionary noun, adjective or verb can have. Empty for any other word."""
+    options = readings(word.lower())
+    if len(word) < 3 or any(r.pos not in ("NOUN", "PROPN", "ADJ", "VERB") for r in options) or not knows(word):
+        return frozenset()
+    return frozenset((reading.pos, reading.feats) for reading in options)
+
+
+def allows(grammar: Grammar, pos: str, feats: dict[str, str]) -> bool:
+    """Whether a tag agrees with a reading, given that UD and the dictionary draw some classes differently."""
+    own_pos, own = grammar[0], dict(grammar[1])
+    if own_pos == "ADJ" and pos == "ADV":
+        return "Case" not in own and own.get("Gender", "Neut") == "Neut" and own.get("Number") != "Plur"
+    if own.get("VerbForm") == "Part" and pos == "ADJ":
+        own_pos, own["VerbForm"] = "ADJ", feats.get("VerbForm", "")
+    same_class = pos in {"PROPN": ("PROPN", "NOUN"), "VERB": ("VERB", "AUX"), "ADJ": ("ADJ", "NOUN")}.get(
+        own_pos, (own_pos,)
+    )
+    return (
+        same_class
+        and all(own.get(name, "") == feats.get(name, "") for name in ("VerbForm", "Variant", "Case"))
+        and all(own[name] == feats.get(name, own[name]) for name in ("Number", "Gender", "Person") if name in own)
+    )
+
+
 def knows(word: str) -> bool:
-    return _morphology().word_is_known(word)
+    return _morphology().word_is_known(word.lower())
 
 
 def is_compound(left: str, right: str) -> bool:

@@ -2,11 +2,14 @@
 
 import gzip
 import tarfile
-from functools import cache
+from functools import cache, cached_property
 from importlib.metadata import distribution
 from pathlib import Path
 
 import numpy as np
+
+ENDINGS = (6, 5, 4, 3, 2)
+COMMON_WORDS = 40_000
 
 
 def natasha_file(name: str) -> Path:
@@ -31,6 +34,18 @@ class Embedding:
     def rows(self, ids: list[int]) -> np.ndarray:
         chosen = self._centroids.take(self._choices[ids] + self._first_centroid, axis=0)
         return chosen.reshape(len(ids), self.dimension)
+
+    def __getitem__(self, word_id: int) -> np.ndarray:
+        return self.rows([word_id])[0]
+
+    def rhyme(self, word: str) -> int | None:
+        """The commonest known word with the longest ending in common, which most likely has the same grammar."""
+        return next((self._by_ending[word[-size:]] for size in ENDINGS if word[-size:] in self._by_ending), None)
+
+    @cached_property
+    def _by_ending(self) -> dict[str, int]:
+        common = np.argsort(self.counts, kind="stable")[-COMMON_WORDS:].tolist()
+        return {word[-size:]: n for n in common if len(word := self.words[n]) > 5 for size in ENDINGS}
 
 
 @cache

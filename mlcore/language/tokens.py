@@ -1,7 +1,7 @@
 """Sentences and tokens, by razdel on the cleaned view. Light enough for the web process."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ from razdel import sentenize, tokenize
 
 from mlcore.language.cleaning import clean
 from mlcore.language.lexicon import ABBREVIATIONS, ABBREVIATIONS_BEFORE_NAMES
-from mlcore.language.parse import Piece
+from mlcore.language.parse import Piece, Token
 
 LONGEST_SENTENCE = 300  # in tokens; parsing takes memory as the square of this
 # A plain Russian word needs no tokeniser. Whatever else stands between spaces and dashes goes to razdel.
@@ -24,6 +24,10 @@ class Tokens(NamedTuple):
 
     forms: list[str]  # as cleaned
     pieces: list[Piece]  # in the original text
+
+
+Analyser = Callable[[Sequence[Tokens]], list[list[Token]]]
+"""Gives each sentence its tags and its tree."""
 
 
 def sentences(text: str) -> Iterator[Tokens]:
