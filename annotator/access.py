@@ -1,0 +1,58 @@
+"""The one way to a project: through a member of it."""
+
+import secrets
+from collections.abc import Callable
+from functools import wraps
+from hashlib import sha256
+from typing import Any
+
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404
+
+from annotator.models import ApiToken, Member, Project
+
+View = Callable[..., HttpResponseBase]
+
+
+def projects_of(user: User) -> QuerySet[Project]:
+    return Project.objects.all() if user.is_superuser else Project.objects.filter(member__user=user)
+
+
+def member_for(user: Any, slug: str, role: str) -> Member:
+    """An outsider gets 404, and a member of a lesser role 403. The administrator manages every project."""
+    if user.is_superuser:
+        return Member(user=user, project=get_object_or_404(Project, slug=slug), role="manager")
+    member = get_object_or_404(Member.objects.select_related("project"), user=user, project__slug=slug)
+    member.user = user
+    if not member.may(role):
+        raise PermissionDenied
+    return member
+
+
+def project_page(role: str) -> Callable[[View], View]:
+    """The view is called as `view(request, member, …)`; its templates see `request.member`."""
+
+    def decorate(view: View) -> View:
+        @login_required
+        @wraps(view)
+        def page(request: HttpRequest, slug: str, **kwargs: Any) -> HttpResponseBase:
+            member = request.member = member_for(request.user, slug, role)  # type: ignore[attr-defined]
+            return view(request, member, **kwargs)
+
+        return page
+
+    return decorate
+
+
+def token_digest(token: str) -> str:
+    return sha256(token.encode()).hexdigest()
+
+
+def new_token(user: User) -> str:
+    token = secrets.token_hex(20)
+    ApiToken.objects.create(user=user, digest=token_digest(token), prefix=token[:6])
+    return token

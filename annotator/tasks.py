@@ -1,0 +1,11 @@
+"""The jobs of the labelling loop."""
+
+from django.utils.translation import gettext_lazy as _
+
+from annotator.jobs.tasks import Task
+
+IMPORT = Task("import", _("Import"), "files", "annotator.importing.import_files")
+ANALYSE = Task("analyse", _("Analysis of texts"), "files", "annotator.parses.analyse_some")
+RETRAIN = Task("retrain", _("Retraining on new answers"), "short", "annotator.training.retrain")
+TRAIN = Task("train", _("Training"), "long", "annotator.training.train")
+SUGGEST = Task("suggest", _("Suggestions"), "interactive", "annotator.predicting.suggest")
