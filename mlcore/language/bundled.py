@@ -19,7 +19,7 @@ from mlcore.language.parse import Token
 from mlcore.language.tokens import LETTER_OR_DIGIT, Tokens
 from mlcore.language.trees import best_tree
 
-DICTIONARY_WEIGHT = 6  # added to the score of each tag that the dictionary allows for the word
+DICTIONARY_WEIGHT = 12  # added to the score of each tag that the dictionary allows for the word
 FORBIDDEN = 1e4  # taken from the score of a choice that is allowed only when there is no other
 
 
@@ -115,7 +115,8 @@ class Bundled:
         return bias
 
     def _allowed_by(self, grammar: dictionary.Grammar) -> np.ndarray:
-        return np.array([dictionary.allows(grammar, pos, feats) for pos, feats in self.tags])
+        case = dict(grammar[1]).get("Case")  # checked here as well, since it rules out most tags cheaply
+        return np.array([feats.get("Case") == case and dictionary.allows(grammar, pos, feats) for pos, feats in self.tags])
 
     def _word_of(self, form: str, tag: int) -> tuple[str, str, str, dict[str, str]]:
         pos, feats = self.tags[tag]

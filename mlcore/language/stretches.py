@@ -1,6 +1,7 @@
 """A sentence cut at every place where a clause could begin or go on."""
 
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 from mlcore.language import lexicon
 from mlcore.language.dictionary import normal
@@ -26,7 +27,7 @@ def is_infinitive(token: Token) -> bool:
 
 def is_predicate(token: Token) -> bool:
     """A finite verb, a short adjective or participle, or a word such as «можно»."""
-    return (
+    return len(token.form) > 1 and (
         token.feats.get("VerbForm") == "Fin"
         or token.feats.get("Variant") == "Short"
         or (token.lemma in lexicon.PREDICATIVES and token.pos != "NOUN" and token.rel != "advmod")
@@ -42,6 +43,7 @@ class Stretch:
     tokens: list[Token] = field(default_factory=list)
     words: list[Token] = field(default_factory=list)  # without punctuation and brackets' contents
     openings: list[str] = field(default_factory=list)  # its first word, first two words and so on
+    has_verb: bool = False  # or another word that is a predicate by its form
     has_predicate: bool = False
     has_subject: bool = False
 
@@ -49,14 +51,45 @@ class Stretch:
         return not phrases.isdisjoint(self.openings)
 
     def is_just(self, phrases: frozenset[str]) -> bool:
-        return len(self.words) <= LONGEST_PHRASE and not phrases.isdisjoint(
-            self.openings[-2:] if self.led else self.openings[-1:]
-        )
+        whole = self.openings[-2:] if self.is_coordinated else self.openings[-1:]
+        return len(self.words) <= LONGEST_PHRASE and not phrases.isdisjoint(whole)
+
+    def hangs_from(self, other: "Stretch") -> bool:
+        """Whether the parser attaches the first of its words whose head lies outside it to the other stretch."""
+        outside = (w.head for w in self.words if not self.first <= w.head < self.first + len(self.tokens))
+        return other.first <= next(outside, -1) < other.first + len(other.tokens)
 
     @property
-    def led(self) -> bool:
-        """Whether it opens with «и», «а» or «но»."""
+    def is_coordinated(self) -> bool:
         return bool(self.words) and self.words[0].lemma in lexicon.COORDINATORS
+
+    @property
+    def has_nominative(self) -> bool:
+        return any(word.feats.get("Case") == "Nom" for word in self.words)
+
+    @property
+    def is_relative(self) -> bool:
+        """«который», «в основе которого», «где»."""
+        for word in self.words[:7]:
+            if word.lemma in lexicon.RELATIVE_LEMMAS:
+                return True
+            if is_predicate(word):
+                break
+        return self.opens_with(lexicon.RELATIVE_ADVERBS)
+
+    @property
+    def is_indirect_question(self) -> bool:
+        return bool(self.mark) and any(word.lemma in lexicon.QUESTION_LEMMAS for word in self.words[:2 + self.is_coordinated])
+
+    @property
+    def is_participial(self) -> bool:
+        """«вошедшие в список», «широко описанные»."""
+        head = next((word for word in self.words if word.pos not in ("ADV", "PART", "CCONJ")), None)
+        return head is not None and is_participle(head) and not self.has_verb and self.mark == ","
+
+    @property
+    def opens_dependent(self) -> bool:
+        return self.opens_with(lexicon.SUBORDINATORS) or self.opens_with(lexicon.COMPARATIVES) or self.is_relative
 
 
 def stretches_of(tokens: list[Token]) -> list[Stretch]:
@@ -80,8 +113,8 @@ def stretches_of(tokens: list[Token]) -> list[Stretch]:
         stretch.tokens.append(token)
         if is_word:
             stretch.words.append(token)
-    for stretch in stretches:
-        _describe(stretch)
+    for stretch, after in zip_longest(stretches, stretches[1:]):
+        _describe(stretch, after)
     return stretches
 
 
@@ -111,11 +144,21 @@ def _joins_predicates(tokens: list[Token], index: int, bracketed: set[int]) -> b
     return False
 
 
-def _describe(stretch: Stretch) -> None:
+def _has_nominal_predicate(stretch: Stretch) -> bool:
+    """«— это единица», «это единица», or a noun or adjective to which the parser gives a subject."""
+    if stretch.opens_with(lexicon.LINKING_PRONOUNS) and len(stretch.words) > 1 and (stretch.mark or stretch.has_nominative):
+        return stretch.words[stretch.is_coordinated].pos != "DET"
+    heads = (word.head - stretch.first for word in stretch.words if word.rel == "nsubj")
+    return any(0 <= head < len(stretch.tokens) and stretch.tokens[head].pos in ("ADJ", "ADV") for head in heads)
+
+
+def _describe(stretch: Stretch, after: Stretch | None) -> None:
     forms = [normal(word.form) for word in stretch.words[: LONGEST_PHRASE + 1]]
     for size in range(1, len(forms) + 1):
         stretch.openings.append(" ".join(forms[:size]))
-        if stretch.led and size > 1:
+        if stretch.is_coordinated and size > 1:
             stretch.openings.append(" ".join(forms[1:size]))
-    stretch.has_predicate = any(map(is_predicate, stretch.words))
+    is_aside = stretch.is_just(lexicon.ASIDES) and not (after and after.words[0].lemma in ("что", "чтобы"))
+    stretch.has_verb = not is_aside and any(map(is_predicate, stretch.words))
+    stretch.has_predicate = stretch.has_verb or (not is_aside and _has_nominal_predicate(stretch))
     stretch.has_subject = any(word.rel.startswith("nsubj") for word in stretch.words)

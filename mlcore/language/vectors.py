@@ -13,12 +13,13 @@ import numpy as np
 
 from mlcore.language.dictionary import normal
 from mlcore.language.embedding import bundled_embedding
+from mlcore.language.lexicon import TERM_STEMS
 from mlcore.language.paths import configured_file
 from mlcore.problem import Problem
 
 FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
 TAGGED = re.compile(r"(.+)_[A-Z]+")  # «слово_NOUN», as in RusVectōrēs
-SHORTEST_STEM = 4
+SHORTEST_STEM = 5
 SHORTEST_TAIL = 6
 MOST_KIN = 12
 SPELLING_WEIGHT = 0.5
@@ -28,8 +29,8 @@ class Vectors:
     """A vector for any word.
 
     fastText builds an unknown word from its subwords. With other files it gets the mean of its known kin (the parts
-    of a compound, or the words that share its longest stem) plus a share made of its letter triples, which keeps
-    «фонема» near «фонемы» and apart from «фонетика».
+    of a compound, everyday words near a term of linguistics, or the words that share its longest stem) plus a share
+    made of its letter triples, which keeps «фонема» nearer to «фонемы» than to «аллофон».
     """
 
     def __init__(self, keyed: Any) -> None:
@@ -53,6 +54,9 @@ class Vectors:
         known = self.keyed.key_to_index
         if "-" in word and (parts := [part for part in word.split("-") if len(part) > 2 and part in known]):
             return parts
+        for stems, everyday in TERM_STEMS.items():
+            if word.startswith(stems):
+                return [other for other in everyday.split() if other in known]
         word = word[:40]
         stem, kin = self._longest_stem(word)
         tail = next((word[n:] for n in range(2, len(word) - SHORTEST_TAIL + 1) if word[n:] in known), "")
@@ -62,7 +66,7 @@ class Vectors:
         for size in range(len(word), SHORTEST_STEM - 1, -1):
             stem = word[:size]
             first = bisect_left(self._alphabetical, stem)
-            # A word that is all stem, as «фоне» is in «фонема», is more often a coincidence than a relative.
+            # A word that is all stem, as «парад» is in «парадигма», is more often a coincidence than a relative.
             shortest = min(size + 2, len(word) - 1)
             near = self._alphabetical[first : first + MOST_KIN]
             if kin := [other for other in near if other.startswith(stem) and len(other) >= shortest]:

@@ -1,0 +1,300 @@
+"""Which clause each stretch of a sentence belongs to. The first rule in RULES that answers decides.
+
+A clause is a predicate, verbal or nominal, with its dependents. Coordinated, adverbial and complement clauses and
+gerund phrases are clauses of their own. A relative clause or participle phrase that narrows its noun stays with it.
+Bars in the examples are borders.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from mlcore.language import lexicon
+from mlcore.language.parse import Token
+from mlcore.language.stretches import Stretch, is_gerund, is_infinitive, is_participle, is_predicate
+
+
+class Kind(Enum):
+    MAIN = auto()
+    SUBORDINATE = auto()
+    RELATIVE = auto()
+    PHRASE = auto()  # around a gerund or a participle, or naming a source: it awaits no predicate
+
+
+@dataclass(eq=False)
+class Clause:
+    kind: Kind
+    parent: "Clause | None" = None
+    stays_with_parent: bool = False
+    stretches: list[Stretch] = field(default_factory=list)
+    has_predicate: bool = False
+    has_subject: bool = False
+    is_blank: bool = True  # nothing but conjunctions and parenthetical words so far
+
+    def add(self, stretch: Stretch) -> None:
+        self.stretches.append(stretch)
+        self.has_predicate |= stretch.has_predicate
+        self.has_subject |= stretch.has_subject
+        self.is_blank &= stretch.is_just(lexicon.CONNECTIVES)
+
+    @property
+    def awaits_predicate(self) -> bool:
+        return self.kind != Kind.PHRASE and not self.has_predicate
+
+    def and_parents(self) -> Iterator["Clause"]:
+        clause: Clause | None = self
+        while clause:
+            yield clause
+            clause = clause.parent
+
+
+@dataclass
+class Place:
+    """A stretch among its neighbours."""
+
+    stretch: Stretch
+    current: Clause  # the one that the previous stretch belongs to
+    following: list[Stretch]
+
+    @property
+    def previous(self) -> list[Token]:
+        return self.current.stretches[-1].words if self.current.stretches else []
+
+    @property
+    def waiting(self) -> Clause | None:
+        """The nearest unfinished clause."""
+        return next((clause for clause in self.current.and_parents() if clause.awaits_predicate), None)
+
+    def dependent(self, kind: Kind, stays_with_parent: bool = False) -> Clause:
+        """A new clause under the current one, or beside it after «и». It takes over a lone «Однако,»."""
+        current = self.current
+        if current.is_blank:
+            current.kind = kind
+            return current
+        if self.stretch.is_coordinated and current.kind == kind:
+            return Clause(kind, current.parent, current.stays_with_parent)
+        return Clause(kind, current, stays_with_parent)
+
+    def independent(self) -> Clause:
+        return self.current if self.current.is_blank else Clause(Kind.MAIN)
+
+    def predicate_is_coming(self) -> bool:
+        """Whether a predicate that no conjunction claims stands in this stretch or later."""
+        if self.stretch.has_predicate:
+            return True
+        in_dependent = False
+        for stretch in self.following:
+            if stretch.opens_dependent:
+                in_dependent = not stretch.has_predicate
+            elif ";" in stretch.mark or (stretch.has_predicate and stretch.is_coordinated):
+                return False
+            elif stretch.has_predicate and not in_dependent:
+                return True
+            elif stretch.has_predicate:
+                in_dependent = False
+        return False
+
+    def dash_is_coming(self) -> bool:
+        """Whether this stretch is the subject of «X — Y»."""
+        after = self.following[0] if self.following else None
+        return bool(after and after.mark == "—" and not after.has_verb and self.stretch.has_nominative)
+
+
+def source_of_claim(place: Place) -> Clause | None:
+    """По мнению Щербы, | фонема различает слова."""
+    if place.stretch.opens_with(lexicon.ATTRIBUTIONS) and not place.stretch.has_predicate and place.following:
+        return place.dependent(Kind.PHRASE)
+    return None
+
+
+def parenthetical_word(place: Place) -> Clause | None:
+    """Это, кажется, верно."""
+    if place.stretch.is_just(lexicon.ASIDES) and not place.stretch.has_predicate and not place.stretch.opens_with(lexicon.LINKS):
+        return place.current
+    return None
+
+
+def divided_conjunction(place: Place) -> Clause | None:
+    """Опыт повторили, | для того, чтобы исключить ошибку."""
+    if place.stretch.is_just(lexicon.COMPOUND_HALVES) and place.following and place.following[0].opens_dependent:
+        return place.dependent(Kind.SUBORDINATE)
+    return None
+
+
+def relative_clause(place: Place) -> Clause | None:
+    """Стиль — это разновидность речи, которая отвечает сфере общения. Об этом писал Щерба, | который ввёл термин."""
+    if not place.stretch.is_relative or not place.previous:
+        return None
+    return place.dependent(Kind.RELATIVE, stays_with_parent=_needs_narrowing(place) or (DEFAULT and not _is_identified(place.previous)))
+
+DEFAULT = False
+
+def subordinate_clause(place: Place) -> Clause | None:
+    """Известно, | что ударение подвижно. Слово узнают быстрее, | если оно частотно."""
+    stretch = place.stretch
+    if not stretch.opens_with(lexicon.SUBORDINATORS) and not stretch.is_indirect_question:
+        return None
+    if stretch.words[0].lemma == "кто" and place.previous and place.previous[-1].lemma in lexicon.NARROWING_LEMMAS:
+        return place.dependent(Kind.RELATIVE, stays_with_parent=True)
+    if any(map(is_infinitive, stretch.words)):
+        stretch.has_predicate = True
+    if stretch.has_subject or place.predicate_is_coming() or place.dash_is_coming() or len(stretch.words) > 4:
+        return place.dependent(Kind.SUBORDINATE)
+    return None
+
+
+def comparison(place: Place) -> Clause | None:
+    """Как показал опыт, | ошибок мало. Ошибок меньше, чем в первой группе."""
+    stretch = place.stretch
+    if stretch.opens_with(lexicon.COMPARATIVES) and stretch.has_predicate:
+        is_example = place.waiting and place.previous and any(word.lemma == "такой" for word in place.previous)
+        return None if is_example else place.dependent(Kind.SUBORDINATE)
+    return None
+
+
+def gerund_phrase(place: Place) -> Clause | None:
+    """Сравнив записи, | мы нашли различия."""
+    stretch = place.stretch
+    if not stretch.has_verb and any(map(is_gerund, stretch.words)):
+        return place.dependent(Kind.PHRASE)
+    return None
+
+
+def participle_phrase(place: Place) -> Clause | None:
+    """Слова, вошедшие в список, частотны. Это отметил Щерба, | изучавший говоры."""
+    if place.stretch.is_participial and place.previous:
+        return place.dependent(Kind.PHRASE, stays_with_parent=_needs_narrowing(place) or not _is_identified(place.previous))
+    return None
+
+
+def after_semicolon(place: Place) -> Clause | None:
+    """Гласных шесть; | о согласных спорят."""
+    if ";" in place.stretch.mark and (place.predicate_is_coming() or place.dash_is_coming() or len(place.stretch.words) >= SEMI):
+        return place.independent()
+    return None
+
+SEMI=4
+COLON=99
+
+def after_colon(place: Place) -> Clause | None:
+    """Вывод прост: | в говоре, как и прежде, окают."""
+    if ":" in place.stretch.mark and not place.waiting and (place.predicate_is_coming() or place.dash_is_coming() or len(place.stretch.words)>=COLON):
+        return place.independent()
+    return None
+
+
+def nominal_predicate(place: Place) -> Clause | None:
+    """Морфема — наименьшая значимая часть слова."""
+    stretch, waiting = place.stretch, place.waiting
+    if "—" in stretch.mark and waiting and not stretch.has_verb:
+        is_apposition = place.following and "—" in place.following[0].mark and place.following[0].has_predicate
+        stretch.has_predicate |= not is_apposition
+        return waiting
+    return None
+
+
+def linked_clause(place: Place) -> Clause | None:
+    """Правило простое, | но в говорах, как правило, его нарушают."""
+    stretch = place.stretch
+    if not stretch.opens_with(lexicon.LINKS) or not (place.predicate_is_coming() or place.dash_is_coming()):
+        return None
+    if place.waiting and not stretch.has_predicate and stretch.words[0].lemma != "то":
+        return None  # «Форма, а не значение, определяет выбор»
+    return place.independent()
+
+
+def awaited_predicate(place: Place) -> Clause | None:
+    """Слово, | если оно частотно, | узнают быстрее: the last piece goes on with the first."""
+    stretch, waiting = place.stretch, place.waiting
+    if not stretch.has_predicate or not waiting:
+        return None
+    if waiting is not place.current and stretch.is_coordinated:
+        return None  # a second predicate of the interrupting clause
+    if waiting.has_subject and stretch.has_subject and waiting.stretches[0].has_subject and stretch.is_coordinated:
+        return None  # the first clause had a zero copula
+    return waiting
+
+
+def coordinated_predicate(place: Place) -> Clause | None:
+    """Мы записали речь | и расшифровали её."""
+    stretch, current = place.stretch, place.current
+    if not stretch.has_predicate:
+        return None
+    if current.parent and current.kind != Kind.PHRASE and not stretch.has_subject:
+        return Clause(current.kind, current.parent, current.stays_with_parent)
+    if not stretch.mark and not stretch.has_subject and _shares_dependents(place):
+        return current
+    return place.independent()
+
+
+def subject_of_next_clause(place: Place) -> Clause | None:
+    """Если слово редкое, | время реакции, как правило, растёт."""
+    stretch, current = place.stretch, place.current
+    if place.waiting:
+        return None
+    needs_main = all(clause.kind != Kind.MAIN for clause in current.and_parents())
+    if (needs_main or stretch.has_subject) and (place.predicate_is_coming() or place.dash_is_coming()):
+        is_listed = not stretch.has_subject and stretch.hangs_from(current.stretches[-1])
+        return None if is_listed else place.independent()
+    return None
+
+
+def resumed_clause(place: Place) -> Clause | None:
+    """Мы изучили, | как велит обычай, | оба говора: the last piece goes on with the first."""
+    if place.current.parent and not place.current.awaits_predicate:
+        for clause in place.current.and_parents():
+            if any(map(place.stretch.hangs_from, clause.stretches)):
+                return clause
+    return None
+
+
+RULES = [
+    source_of_claim,
+    parenthetical_word,
+    divided_conjunction,
+    relative_clause,
+    subordinate_clause,
+    comparison,
+    gerund_phrase,
+    participle_phrase,
+    after_semicolon,
+    after_colon,
+    nominal_predicate,
+    linked_clause,
+    awaited_predicate,
+    coordinated_predicate,
+    subject_of_next_clause,
+    resumed_clause,
+]
+
+
+def _shares_dependents(place: Place) -> bool:
+    """«Записаны и расшифрованы рассказы»: nothing stands between the two predicates."""
+    return bool(place.previous) and is_predicate(place.previous[-1]) and is_predicate(place.stretch.words[1])
+
+
+def _noun_phrase(words: list[Token]) -> list[Token]:
+    """The last words, back to a verb or a preposition."""
+    first = len(words)
+    while first and words[first - 1].pos not in ("VERB", "AUX", "ADP", "SCONJ"):
+        first -= 1
+    return words[first:]
+
+
+def _needs_narrowing(place: Place) -> bool:
+    """Whether the noun is «такой» or «тот», or names the class in a definition."""
+    if any(word.lemma in lexicon.NARROWING_LEMMAS for word in place.previous[-6:]):
+        return True
+    clause = place.current
+    if clause.stays_with_parent and clause.parent:
+        clause = clause.parent
+    return not _is_identified(place.previous) and any(
+        (stretch.mark.endswith("—") and stretch.has_predicate and not stretch.has_verb)
+        or any(word.lemma in lexicon.DEFINING_LEMMAS for word in stretch.words)
+        for stretch in clause.stretches
+    )
+
+
+def _is_identified(words: list[Token]) -> bool:
+    """Whether the last noun is a name or has «этот», so that what follows can only add to it."""
+    return words[-1].pos == "PROPN" or any(word.lemma in lexicon.IDENTIFYING_LEMMAS for word in _noun_phrase(words)[-3:])
