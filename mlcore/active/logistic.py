@@ -25,10 +25,13 @@ def solve(features: sparse.csr_array, targets: np.ndarray, costs: np.ndarray, va
         direction, moved = carry * direction - gradient, carry * moved - pushed
         before, size_before = gradient, np.maximum(size, 1e-12)
         step, stiffness = np.zeros_like(size), np.maximum(_dots(direction, moved), 1e-12)
-        for _ in range(2):
+        reach = np.abs(moved).max(axis=0, initial=0)
+        for _ in range(3):
             fitted = sigmoid(margins + step * moved)
             slope = _dots(costs * (fitted - targets) + dual, moved) + step * stiffness
-            step -= slope / (_dots(costs * fitted * (1 - fitted) * moved, moved) + stiffness)
+            newton = slope / (_dots(costs * fitted * (1 - fitted) * moved, moved) + stiffness)
+            swing = np.abs(newton) * reach + 1e-6
+            step -= newton * np.log1p(swing) / swing  # damped so that the log-loss cannot rise
         dual += step * direction
         margins += step * moved
     return variances * (features.T @ dual)
