@@ -116,7 +116,9 @@ class Bundled:
 
     def _allowed_by(self, grammar: dictionary.Grammar) -> np.ndarray:
         case = dict(grammar[1]).get("Case")  # checked here as well, since it rules out most tags cheaply
-        return np.array([feats.get("Case") == case and dictionary.allows(grammar, pos, feats) for pos, feats in self.tags])
+        return np.array(
+            [feats.get("Case") == case and dictionary.allows(grammar, pos, feats) for pos, feats in self.tags]
+        )
 
     def _word_of(self, form: str, tag: int) -> tuple[str, str, str, dict[str, str]]:
         pos, feats = self.tags[tag]

@@ -14,11 +14,15 @@ from mlcore.language.parse import Token
 from mlcore.language.stretches import Stretch, is_gerund, is_infinitive, is_participle, is_predicate
 
 
+SHORT_PHRASE = 4  # words; anything longer after a conjunction or a semicolon is taken to have a predicate
+
+
 class Kind(Enum):
     MAIN = auto()
     SUBORDINATE = auto()
     RELATIVE = auto()
     PHRASE = auto()  # around a gerund or a participle, or naming a source: it awaits no predicate
+    ASIDE = auto()  # in brackets: what follows goes on as if it were not there
 
 
 @dataclass(eq=False)
@@ -35,7 +39,7 @@ class Clause:
         self.stretches.append(stretch)
         self.has_predicate |= stretch.has_predicate
         self.has_subject |= stretch.has_subject
-        self.is_blank &= stretch.is_just(lexicon.CONNECTIVES)
+        self.is_blank &= stretch.is_just(lexicon.CONNECTIVES) and not stretch.has_predicate
 
     @property
     def awaits_predicate(self) -> bool:
@@ -94,23 +98,24 @@ class Place:
                 in_dependent = False
         return False
 
+    def clause_is_coming(self) -> bool:
+        return self.predicate_is_coming() or self.dash_is_coming()
+
     def dash_is_coming(self) -> bool:
         """Whether this stretch is the subject of «X — Y»."""
         after = self.following[0] if self.following else None
         return bool(after and after.mark == "—" and not after.has_verb and self.stretch.has_nominative)
 
 
+def aside_in_brackets(place: Place) -> Clause | None:
+    """Опыт удался | (его повторили через год с другой группой)."""
+    return Clause(Kind.ASIDE, place.current) if place.stretch.mark == "(" else None
+
+
 def source_of_claim(place: Place) -> Clause | None:
     """По мнению Щербы, | фонема различает слова."""
     if place.stretch.opens_with(lexicon.ATTRIBUTIONS) and not place.stretch.has_predicate and place.following:
         return place.dependent(Kind.PHRASE)
-    return None
-
-
-def parenthetical_word(place: Place) -> Clause | None:
-    """Это, кажется, верно."""
-    if place.stretch.is_just(lexicon.ASIDES) and not place.stretch.has_predicate and not place.stretch.opens_with(lexicon.LINKS):
-        return place.current
     return None
 
 
@@ -125,20 +130,21 @@ def relative_clause(place: Place) -> Clause | None:
     """Стиль — это разновидность речи, которая отвечает сфере общения. Об этом писал Щерба, | который ввёл термин."""
     if not place.stretch.is_relative or not place.previous:
         return None
-    return place.dependent(Kind.RELATIVE, stays_with_parent=_needs_narrowing(place) or (DEFAULT and not _is_identified(place.previous)))
+    is_place = place.stretch.opens_with(lexicon.RELATIVE_ADVERBS)  # «…, где n — число слов» explains
+    narrows = _needs_narrowing(place) or not (is_place or _is_identified(place.previous))
+    return place.dependent(Kind.RELATIVE, stays_with_parent=narrows)
 
-DEFAULT = False
 
 def subordinate_clause(place: Place) -> Clause | None:
     """Известно, | что ударение подвижно. Слово узнают быстрее, | если оно частотно."""
     stretch = place.stretch
     if not stretch.opens_with(lexicon.SUBORDINATORS) and not stretch.is_indirect_question:
         return None
-    if stretch.words[0].lemma == "кто" and place.previous and place.previous[-1].lemma in lexicon.NARROWING_LEMMAS:
+    if stretch.opens_with(lexicon.CORRELATED) and _ends_with_correlate(place.previous, stretch):
         return place.dependent(Kind.RELATIVE, stays_with_parent=True)
     if any(map(is_infinitive, stretch.words)):
         stretch.has_predicate = True
-    if stretch.has_subject or place.predicate_is_coming() or place.dash_is_coming() or len(stretch.words) > 4:
+    if stretch.has_subject or place.clause_is_coming() or len(stretch.words) > SHORT_PHRASE:
         return place.dependent(Kind.SUBORDINATE)
     return None
 
@@ -155,7 +161,7 @@ def comparison(place: Place) -> Clause | None:
 def gerund_phrase(place: Place) -> Clause | None:
     """Сравнив записи, | мы нашли различия."""
     stretch = place.stretch
-    if not stretch.has_verb and any(map(is_gerund, stretch.words)):
+    if not stretch.has_verb and any(map(is_gerund, stretch.words)) and not stretch.is_just(lexicon.ASIDES):
         return place.dependent(Kind.PHRASE)
     return None
 
@@ -163,24 +169,26 @@ def gerund_phrase(place: Place) -> Clause | None:
 def participle_phrase(place: Place) -> Clause | None:
     """Слова, вошедшие в список, частотны. Это отметил Щерба, | изучавший говоры."""
     if place.stretch.is_participial and place.previous:
-        return place.dependent(Kind.PHRASE, stays_with_parent=_needs_narrowing(place) or not _is_identified(place.previous))
+        return place.dependent(
+            Kind.PHRASE, stays_with_parent=_needs_narrowing(place) or not _is_identified(place.previous)
+        )
     return None
 
 
 def after_semicolon(place: Place) -> Clause | None:
     """Гласных шесть; | о согласных спорят."""
-    if ";" in place.stretch.mark and (place.predicate_is_coming() or place.dash_is_coming() or len(place.stretch.words) >= SEMI):
+    stretch = place.stretch
+    if ";" in stretch.mark and (place.clause_is_coming() or stretch.is_item or len(stretch.words) > SHORT_PHRASE):
         return place.independent()
     return None
 
-SEMI=4
-COLON=99
 
 def after_colon(place: Place) -> Clause | None:
-    """Вывод прост: | в говоре, как и прежде, окают."""
-    if ":" in place.stretch.mark and not place.waiting and (place.predicate_is_coming() or place.dash_is_coming() or len(place.stretch.words)>=COLON):
-        return place.independent()
-    return None
+    """Вывод прост: | в говоре, как и прежде, окают. Причин две: | 1) контакт языков; | 2) школа."""
+    stretch = place.stretch
+    if ":" not in stretch.mark or (place.waiting and not stretch.is_item and not stretch.has_subject):
+        return None
+    return place.independent() if place.clause_is_coming() or stretch.is_item or stretch.is_quotation else None
 
 
 def nominal_predicate(place: Place) -> Clause | None:
@@ -196,9 +204,16 @@ def nominal_predicate(place: Place) -> Clause | None:
 def linked_clause(place: Place) -> Clause | None:
     """Правило простое, | но в говорах, как правило, его нарушают."""
     stretch = place.stretch
-    if not stretch.opens_with(lexicon.LINKS) or not (place.predicate_is_coming() or place.dash_is_coming()):
+    if stretch.words[0].form == "то" and place.current.kind == Kind.SUBORDINATE:
+        return (
+            place.waiting
+            if place.waiting and place.waiting.kind == Kind.SUBORDINATE and place.waiting is not place.current
+            else place.independent()
+        )
+    is_link = stretch.opens_with(lexicon.LINKS) or stretch.is_just(lexicon.ASIDES | lexicon.COORDINATORS)
+    if not is_link or not place.clause_is_coming():
         return None
-    if place.waiting and not stretch.has_predicate and stretch.words[0].lemma != "то":
+    if place.waiting and not (stretch.has_predicate and stretch.opens_with(lexicon.LINKS)):
         return None  # «Форма, а не значение, определяет выбор»
     return place.independent()
 
@@ -218,13 +233,25 @@ def awaited_predicate(place: Place) -> Clause | None:
 def coordinated_predicate(place: Place) -> Clause | None:
     """Мы записали речь | и расшифровали её."""
     stretch, current = place.stretch, place.current
-    if not stretch.has_predicate:
+    if not stretch.has_predicate or (stretch.mark == "—" and not stretch.has_subject):
         return None
     if current.parent and current.kind != Kind.PHRASE and not stretch.has_subject:
         return Clause(current.kind, current.parent, current.stays_with_parent)
-    if not stretch.mark and not stretch.has_subject and _shares_dependents(place):
+    if not stretch.mark and _shares_dependents(place):
         return current
     return place.independent()
+
+
+def coordinated_infinitive(place: Place) -> Clause | None:
+    """Нужно записать речь | и сверить её с анкетой."""
+    stretch, current = place.stretch, place.current
+    opening = stretch.words[stretch.is_coordinated :][:2]
+    if len(opening) == 2 and any(map(is_infinitive, opening)) and not place.waiting:
+        earlier = [word for other in current.stretches for word in other.words]
+        if any(map(is_infinitive, earlier[:-1])):
+            stretch.has_predicate = True
+            return Clause(current.kind, current.parent, current.stays_with_parent)
+    return None
 
 
 def subject_of_next_clause(place: Place) -> Clause | None:
@@ -233,7 +260,7 @@ def subject_of_next_clause(place: Place) -> Clause | None:
     if place.waiting:
         return None
     needs_main = all(clause.kind != Kind.MAIN for clause in current.and_parents())
-    if (needs_main or stretch.has_subject) and (place.predicate_is_coming() or place.dash_is_coming()):
+    if (needs_main and place.clause_is_coming()) or (stretch.has_subject and place.predicate_is_coming()):
         is_listed = not stretch.has_subject and stretch.hangs_from(current.stretches[-1])
         return None if is_listed else place.independent()
     return None
@@ -241,16 +268,27 @@ def subject_of_next_clause(place: Place) -> Clause | None:
 
 def resumed_clause(place: Place) -> Clause | None:
     """Мы изучили, | как велит обычай, | оба говора: the last piece goes on with the first."""
-    if place.current.parent and not place.current.awaits_predicate:
-        for clause in place.current.and_parents():
-            if any(map(place.stretch.hangs_from, clause.stretches)):
-                return clause
+    stretch, current = place.stretch, place.current
+    is_closed = (
+        current.kind == Kind.PHRASE
+        or current.stays_with_parent
+        or (current.parent and current.stretches[0].opens_with(lexicon.COMPARATIVES))
+    )
+    if (
+        is_closed
+        and stretch.mark == ","
+        and not current.awaits_predicate
+        and not current.stretches[-1].is_just(lexicon.ASIDES)
+    ):
+        return next(
+            (clause for clause in current.and_parents() if any(map(stretch.hangs_from, clause.stretches))), None
+        )
     return None
 
 
 RULES = [
+    aside_in_brackets,
     source_of_claim,
-    parenthetical_word,
     divided_conjunction,
     relative_clause,
     subordinate_clause,
@@ -263,22 +301,25 @@ RULES = [
     linked_clause,
     awaited_predicate,
     coordinated_predicate,
+    coordinated_infinitive,
     subject_of_next_clause,
     resumed_clause,
 ]
 
 
 def _shares_dependents(place: Place) -> bool:
-    """«Записаны и расшифрованы рассказы»: nothing stands between the two predicates."""
-    return bool(place.previous) and is_predicate(place.previous[-1]) and is_predicate(place.stretch.words[1])
+    """«Записаны и расшифрованы рассказы», «Текст краток и ясен»: one of the predicates stands alone."""
+    return (
+        bool(place.previous)
+        and is_predicate(place.previous[-1])
+        and min(len(place.previous), len(place.stretch.words) - 1) == 1
+    )
 
 
-def _noun_phrase(words: list[Token]) -> list[Token]:
-    """The last words, back to a verb or a preposition."""
-    first = len(words)
-    while first and words[first - 1].pos not in ("VERB", "AUX", "ADP", "SCONJ"):
-        first -= 1
-    return words[first:]
+def _ends_with_correlate(words: list[Token], stretch: Stretch) -> bool:
+    """«те, кто», «в тех случаях, когда»."""
+    distance = 1 if stretch.words[0].lemma == "кто" else 2
+    return len(words) >= distance and words[-distance].lemma in ("тот", "такой", "весь", "все", "каждый")
 
 
 def _needs_narrowing(place: Place) -> bool:
@@ -297,4 +338,6 @@ def _needs_narrowing(place: Place) -> bool:
 
 def _is_identified(words: list[Token]) -> bool:
     """Whether the last noun is a name or has «этот», so that what follows can only add to it."""
-    return words[-1].pos == "PROPN" or any(word.lemma in lexicon.IDENTIFYING_LEMMAS for word in _noun_phrase(words)[-3:])
+    noun = words[-1]
+    is_name = noun.pos == "PROPN" and not noun.form.isupper()
+    return is_name or (len(words) > 1 and words[-2].lemma in lexicon.IDENTIFYING_LEMMAS)

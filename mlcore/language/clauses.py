@@ -22,7 +22,9 @@ def decisions(sentence: Sentence) -> Iterator[tuple[Stretch, Clause, str]]:
     stretches = stretches_of(sentence.tokens)
     clause = Clause(Kind.MAIN)
     for index, stretch in enumerate(stretches):
-        place, name = Place(stretch, clause, stretches[index + 1 :]), ""
+        if clause.kind == Kind.ASIDE and clause.parent:
+            clause = clause.parent
+        place, name = Place(stretch, clause, [s for s in stretches[index + 1 :] if s.mark != "("]), ""
         for rule in RULES if stretch.words else ():
             if answer := rule(place):
                 clause, name = answer, rule.__name__

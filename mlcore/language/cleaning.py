@@ -12,7 +12,7 @@ from itertools import pairwise
 from statistics import median
 
 from mlcore.language import dictionary
-from mlcore.language.lexicon import NEVER_LAST
+from mlcore.language.lexicon import HEADINGS, NEVER_LAST
 from mlcore.language.parse import Piece
 
 CYRILLIC = "А-Яа-яЁё"
@@ -22,15 +22,18 @@ STRESSED = dict(zip("ѐѝЀЍáéóýÁÉÓàèò", "еиЕИаеоуАЕОае�
 USUAL_WIDTH = 70  # of a hard-wrapped line
 
 ODD_SPACE = re.compile(r"\r\n?|[^\S \n]|[\x00-\x08\x0e-\x1b\x7f-\x9f\ud800-\udfff]")
-INVISIBLE = re.compile(r"\xad(?: *\n *)?|[\u200b-\u200f\u202a-\u202e\u2060\ufeff]+")
+INVISIBLE = re.compile(
+    r"\xad(?: *\n *)?|[\u200b-\u200f\u202a-\u202e\u2060\ufeff]+|\\(?<=\d.)(?=\.)"
+)  # and Markdown's «1\.»
 MARKED = re.compile(r"[^\W\d_][\u0300-\u036f]+")
 PRECOMPOSED = re.compile(f"[{''.join(STRESSED)}](?:(?<=[{CYRILLIC}].)|(?=[{CYRILLIC}])|(?<=[ѐѝЀЍ]))")
 DASH = re.compile(f"[-{HYPHENS}—―]+")
-HYPHENATION = re.compile(r"(?<=\w)(?:- *\n *|\ufffe)(?=(\w{1,40}))")  # PDFium writes a line-end hyphen as U+FFFE
+HYPHENATION = re.compile(r"(?<=\w)(?:-(?: *\n *| )|\ufffe)(?=(\w{1,40}))")  # PDFium writes a line-end hyphen as U+FFFE
 LINE_END = re.compile(r"(?<! ) *\n[ \n]*")
 SPACES = re.compile("  +")
+LOST_BREAK = re.compile(f"(?:\\]|\\b(?:{'|'.join(sorted(map(str.capitalize, HEADINGS)))})) (?=([А-ЯЁ][а-яё]*))")
 LAST_WORD = re.compile(r"\w*$")
-NUMBERED = re.compile(r"\d{1,2}(?:\.\d{1,2})*\\?\.? +[А-ЯЁA-Z][а-яёa-zА-ЯЁ ]")
+NUMBERED = re.compile(r"\d{1,2}(?:\.\d{1,2})*\.? +[А-ЯЁA-Z][а-яёa-zА-ЯЁ ]")
 OPENING = re.compile(r"(?:[«\"„“]|— |#+ )?([А-ЯЁA-Z][\w-]*)")
 
 
@@ -76,6 +79,7 @@ def clean(text: str) -> View:
     width = _wrap_width(view.text)
     view.replace(LINE_END, lambda match: "\n" if _ends_paragraph(match, width) else " ")
     view.replace(SPACES, lambda match: " ")
+    view.replace(LOST_BREAK, _restored_break)
     return view
 
 
@@ -109,6 +113,8 @@ def _last_word(text: str, end: int) -> str:
 def _hyphen_or_nothing(match: re.Match[str]) -> str:
     """«сло-/во» loses its hyphen, «какого-/то» keeps it, «одно-/и двухсложный» stays two words."""
     left, right = _last_word(match.string, match.start()), match[1]
+    if match[0] == "- ":  # a wrap that an earlier conversion turned into a space, or else a hanging hyphen
+        return "" if right.islower() and dictionary.knows(left + right) and not dictionary.knows(right) else "- "
     if not (left + right).isalpha() or (right[0].isupper() and not left.isupper()):
         return "-"
     if dictionary.knows(f"{left}-{right}"):
@@ -118,6 +124,13 @@ def _hyphen_or_nothing(match: re.Match[str]) -> str:
     if right in ("и", "или") and len(match[0]) > 1:
         return "- "
     return "-" if dictionary.is_compound(left, right) else ""
+
+
+def _restored_break(match: re.Match[str]) -> str:
+    """After a heading or a reference in brackets, an ordinary word with a capital opens a sentence."""
+    word = match[1]
+    opens = dictionary.is_common(word) or (word in NEVER_LAST and match.string.startswith(" ", match.end(1)))
+    return match[0][:-1] + "\n" if opens else match[0]
 
 
 def _wrap_width(text: str) -> float | None:
@@ -142,5 +155,7 @@ def _ends_paragraph(match: re.Match[str], width: float | None) -> bool:
         return False  # after a full stop the sentence rules decide, as they would at a space
     if opening and opening.start(1) == 0 and line[-1] != ":" and dictionary.is_common(opening[1]):
         return True
+    if opening and line[-1].isalpha() and any(map(dictionary.is_finite_verb, line.split()[-5:])):
+        return False  # headings seldom have verbs, so a name has been carried over
     room_left = len(line) + len(after.split(None, 1)[0]) < 0.8 * min(width or USUAL_WIDTH, 100)
     return room_left or (width is None and len(line) > 2 * USUAL_WIDTH)

@@ -126,6 +126,10 @@ def is_compound(left: str, right: str) -> bool:
     return is_adjective and any(knows(left[:-1] + ending) for ending in ("ый", "ий", "ой", "а"))
 
 
+def is_finite_verb(word: str) -> bool:
+    return any(("VerbForm", "Fin") in reading.feats for reading in readings(word.lower())[:1])
+
+
 def is_common(word: str) -> bool:
     """Whether a capitalised word is no name, so that its capital most likely opens a sentence."""
     return len(word) > 1 and word.istitle() and knows(word) and all(r.pos != "PROPN" for r in readings(word.lower()))

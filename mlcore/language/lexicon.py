@@ -21,6 +21,11 @@ ABBREVIATIONS_BEFORE_NAMES = _listed(
     "напр, ср, см, цит, акад, проф, доц, ред, англ, лат, греч, нем, франц, дж, вяч, cf"
 )
 
+HEADINGS = _listed("""
+    введение, заключение, выводы, аннотация, результаты, обсуждение, литература, список литературы, постановка задачи,
+    материалы и методы, материал и методы, обсуждение результатов, результаты исследования""")
+"""Section headings, known by their words where a text has lost its line breaks."""
+
 # Clauses
 
 SUBORDINATORS = _listed("""
@@ -44,6 +49,7 @@ COMPARATIVES = _listed("как, чем, нежели, подобно тому к
 RELATIVE_LEMMAS = _listed("который, чей, каковой")
 QUESTION_LEMMAS = _listed("ли, какой")
 LINKING_PRONOUNS = _listed("это")
+CORRELATED = _listed("кто, кого, кому, кем, когда")  # relative after «тот»
 RELATIVE_ADVERBS = _listed("где, куда, откуда")
 
 COORDINATORS = _listed("и, а, но, или, либо, да, однако, зато")
@@ -75,7 +81,7 @@ PREDICATIVES = _listed("""
     показательно, существенно, естественно, несомненно, любопытно, уместно, логично""")
 
 PREPOSITIONAL_GERUNDS = _listed("""
-    благодаря, включая, исключая, начиная, кончая, заканчивая, спустя, несмотря, невзирая, судя, исходя, хотя, говоря""")
+    благодаря, включая, исключая, начиная, кончая, заканчивая, спустя, несмотря, невзирая, судя, исходя, хотя""")
 """Gerunds that have become prepositions or conjunctions."""
 
 NARROWING_LEMMAS = _listed("""

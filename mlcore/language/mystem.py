@@ -1,5 +1,7 @@
 """MyStem's lemmas and morphology, in Universal Dependencies terms, over another analyser's tokens and trees."""
 
+import json
+import subprocess
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -35,6 +37,7 @@ RELATIVE_PRONOUN = "который"
 class MyStem:
     def __init__(self, syntax: Analyser) -> None:
         self.path = configured_file("KLAUZA_MYSTEM")
+        self._probe()
         self.program = Mystem(mystem_bin=str(self.path))  # given a path, pymystem3 never downloads
         self.syntax = syntax
 
@@ -42,20 +45,22 @@ class MyStem:
         analysed = self.syntax(batch)
         tokens = [token for sentence in analysed for token in sentence]
         line = " ".join(token.form for token in tokens)  # one line is one round trip
-        answers = dict(_located(line, self._ask(line)))
+        answers = dict(_located(line, self.program.analyze(line)))
         position = 0
         for token in tokens:
             _retag(token, answers, position)
             position += len(token.form) + 1
         return analysed
 
-    def _ask(self, line: str) -> list[dict[str, Any]]:
+    def _probe(self) -> None:
+        """pymystem3 waits for ever on a program that exits or stays silent, so try it once with a time limit."""
         try:
-            return [item for item in self.program.analyze(line) if item.get("analysis")]
-        except (OSError, RuntimeError, AttributeError, TypeError) as error:
-            self.program.close()
+            command = [str(self.path), "--format", "json", "-gi"]
+            answer = subprocess.run(command, input="слово\n".encode(), capture_output=True, timeout=30, check=True)
+            json.loads(answer.stdout.splitlines()[0])[0]["analysis"]
+        except (OSError, subprocess.SubprocessError, ValueError, LookupError, TypeError) as error:
             raise Problem(
-                "KLAUZA_MYSTEM names {path}, which does not answer as MyStem does. Check that it runs on this computer.",
+                "KLAUZA_MYSTEM names {path}, which does not answer as MyStem does. Check that it runs here.",
                 path=self.path,
             ) from error
 
@@ -64,7 +69,7 @@ def _located(line: str, items: list[dict[str, Any]]) -> Iterator[tuple[int, dict
     """MyStem gives no offsets, so each word is sought forward from the last."""
     position = 0
     for item in items:
-        if (start := line.find(item["text"], position)) >= 0:
+        if item.get("analysis") and (start := line.find(item["text"], position)) >= 0:
             position = start + len(item["text"])
             yield start, item
 

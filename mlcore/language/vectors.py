@@ -66,8 +66,8 @@ class Vectors:
         for size in range(len(word), SHORTEST_STEM - 1, -1):
             stem = word[:size]
             first = bisect_left(self._alphabetical, stem)
-            # A word that is all stem, as «парад» is in «парадигма», is more often a coincidence than a relative.
-            shortest = min(size + 2, len(word) - 1)
+            # A short word that is all stem, as «парад» is in «парадигма», is more often a coincidence than a relative.
+            shortest = min(SHORTEST_STEM + 1, len(word) - 1)
             near = self._alphabetical[first : first + MOST_KIN]
             if kin := [other for other in near if other.startswith(stem) and len(other) >= shortest]:
                 return stem, kin
