@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from mlcore.language.parse import Parse, Sentence
+from mlcore.language.parse import Parse, Sentence, collector_paused
 from mlcore.language.tokens import Analyser, Tokens, sentences
 from mlcore.problem import Problem
 
@@ -20,7 +20,9 @@ def analyser_name() -> str:
     return name
 
 
+@collector_paused()
 def analyse(texts: Sequence[str]) -> list[Parse]:
+    """Sentences are batched across texts, so many short texts are best given in one call."""
     parses: list[Parse] = [[] for _ in texts]
     for owners, batch in _batches(texts):
         for owner, tokens in zip(owners, _analyser(analyser_name())(batch), strict=True):

@@ -5,106 +5,12 @@ gerund phrases are clauses of their own. A relative clause or participle phrase 
 Bars in the examples are borders.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from enum import Enum, auto
-
 from mlcore.language import lexicon
 from mlcore.language.parse import Token
-from mlcore.language.stretches import Stretch, is_gerund, is_infinitive, is_participle, is_predicate
-
+from mlcore.language.places import Clause, Kind, Place
+from mlcore.language.stretches import Stretch, is_gerund, is_infinitive, is_predicate
 
 SHORT_PHRASE = 4  # words; anything longer after a conjunction or a semicolon is taken to have a predicate
-
-
-class Kind(Enum):
-    MAIN = auto()
-    SUBORDINATE = auto()
-    RELATIVE = auto()
-    PHRASE = auto()  # around a gerund or a participle, or naming a source: it awaits no predicate
-    ASIDE = auto()  # in brackets: what follows goes on as if it were not there
-
-
-@dataclass(eq=False)
-class Clause:
-    kind: Kind
-    parent: "Clause | None" = None
-    stays_with_parent: bool = False
-    stretches: list[Stretch] = field(default_factory=list)
-    has_predicate: bool = False
-    has_subject: bool = False
-    is_blank: bool = True  # nothing but conjunctions and parenthetical words so far
-
-    def add(self, stretch: Stretch) -> None:
-        self.stretches.append(stretch)
-        self.has_predicate |= stretch.has_predicate
-        self.has_subject |= stretch.has_subject
-        self.is_blank &= stretch.is_just(lexicon.CONNECTIVES) and not stretch.has_predicate
-
-    @property
-    def awaits_predicate(self) -> bool:
-        return self.kind != Kind.PHRASE and not self.has_predicate
-
-    def and_parents(self) -> Iterator["Clause"]:
-        clause: Clause | None = self
-        while clause:
-            yield clause
-            clause = clause.parent
-
-
-@dataclass
-class Place:
-    """A stretch among its neighbours."""
-
-    stretch: Stretch
-    current: Clause  # the one that the previous stretch belongs to
-    following: list[Stretch]
-
-    @property
-    def previous(self) -> list[Token]:
-        return self.current.stretches[-1].words if self.current.stretches else []
-
-    @property
-    def waiting(self) -> Clause | None:
-        """The nearest unfinished clause."""
-        return next((clause for clause in self.current.and_parents() if clause.awaits_predicate), None)
-
-    def dependent(self, kind: Kind, stays_with_parent: bool = False) -> Clause:
-        """A new clause under the current one, or beside it after «и». It takes over a lone «Однако,»."""
-        current = self.current
-        if current.is_blank:
-            current.kind = kind
-            return current
-        if self.stretch.is_coordinated and current.kind == kind:
-            return Clause(kind, current.parent, current.stays_with_parent)
-        return Clause(kind, current, stays_with_parent)
-
-    def independent(self) -> Clause:
-        return self.current if self.current.is_blank else Clause(Kind.MAIN)
-
-    def predicate_is_coming(self) -> bool:
-        """Whether a predicate that no conjunction claims stands in this stretch or later."""
-        if self.stretch.has_predicate:
-            return True
-        in_dependent = False
-        for stretch in self.following:
-            if stretch.opens_dependent:
-                in_dependent = not stretch.has_predicate
-            elif ";" in stretch.mark or (stretch.has_predicate and stretch.is_coordinated):
-                return False
-            elif stretch.has_predicate and not in_dependent:
-                return True
-            elif stretch.has_predicate:
-                in_dependent = False
-        return False
-
-    def clause_is_coming(self) -> bool:
-        return self.predicate_is_coming() or self.dash_is_coming()
-
-    def dash_is_coming(self) -> bool:
-        """Whether this stretch is the subject of «X — Y»."""
-        after = self.following[0] if self.following else None
-        return bool(after and after.mark == "—" and not after.has_verb and self.stretch.has_nominative)
 
 
 def aside_in_brackets(place: Place) -> Clause | None:
@@ -169,9 +75,8 @@ def gerund_phrase(place: Place) -> Clause | None:
 def participle_phrase(place: Place) -> Clause | None:
     """Слова, вошедшие в список, частотны. Это отметил Щерба, | изучавший говоры."""
     if place.stretch.is_participial and place.previous:
-        return place.dependent(
-            Kind.PHRASE, stays_with_parent=_needs_narrowing(place) or not _is_identified(place.previous)
-        )
+        narrows = _needs_narrowing(place) or not _is_identified(place.previous)
+        return place.dependent(Kind.PHRASE, stays_with_parent=narrows)
     return None
 
 
@@ -205,11 +110,8 @@ def linked_clause(place: Place) -> Clause | None:
     """Правило простое, | но в говорах, как правило, его нарушают."""
     stretch = place.stretch
     if stretch.words[0].form == "то" and place.current.kind == Kind.SUBORDINATE:
-        return (
-            place.waiting
-            if place.waiting and place.waiting.kind == Kind.SUBORDINATE and place.waiting is not place.current
-            else place.independent()
-        )
+        outer = place.waiting  # «…, что слово, если оно редкое, то оно…»
+        return outer if outer and outer is not place.current and outer.kind == Kind.SUBORDINATE else place.independent()
     is_link = stretch.opens_with(lexicon.LINKS) or stretch.is_just(lexicon.ASIDES | lexicon.COORDINATORS)
     if not is_link or not place.clause_is_coming():
         return None
@@ -236,7 +138,7 @@ def coordinated_predicate(place: Place) -> Clause | None:
     if not stretch.has_predicate or (stretch.mark == "—" and not stretch.has_subject):
         return None
     if current.parent and current.kind != Kind.PHRASE and not stretch.has_subject:
-        return Clause(current.kind, current.parent, current.stays_with_parent)
+        return current.sibling()
     if not stretch.mark and _shares_dependents(place):
         return current
     return place.independent()
@@ -250,7 +152,7 @@ def coordinated_infinitive(place: Place) -> Clause | None:
         earlier = [word for other in current.stretches for word in other.words]
         if any(map(is_infinitive, earlier[:-1])):
             stretch.has_predicate = True
-            return Clause(current.kind, current.parent, current.stays_with_parent)
+            return current.sibling()
     return None
 
 
@@ -269,21 +171,13 @@ def subject_of_next_clause(place: Place) -> Clause | None:
 def resumed_clause(place: Place) -> Clause | None:
     """Мы изучили, | как велит обычай, | оба говора: the last piece goes on with the first."""
     stretch, current = place.stretch, place.current
-    is_closed = (
-        current.kind == Kind.PHRASE
-        or current.stays_with_parent
-        or (current.parent and current.stretches[0].opens_with(lexicon.COMPARATIVES))
-    )
-    if (
-        is_closed
-        and stretch.mark == ","
-        and not current.awaits_predicate
-        and not current.stretches[-1].is_just(lexicon.ASIDES)
-    ):
-        return next(
-            (clause for clause in current.and_parents() if any(map(stretch.hangs_from, clause.stretches))), None
-        )
-    return None
+    if stretch.mark != "," or not current.parent or current.awaits_predicate:
+        return None
+    is_comparison = current.stretches[0].opens_with(lexicon.COMPARATIVES)
+    is_brief = current.kind == Kind.PHRASE or current.stays_with_parent or is_comparison
+    if not is_brief or current.stretches[-1].is_just(lexicon.ASIDES):
+        return None
+    return next((clause for clause in current.and_parents() if any(map(stretch.hangs_from, clause.stretches))), None)
 
 
 RULES = [
@@ -319,7 +213,7 @@ def _shares_dependents(place: Place) -> bool:
 def _ends_with_correlate(words: list[Token], stretch: Stretch) -> bool:
     """«те, кто», «в тех случаях, когда»."""
     distance = 1 if stretch.words[0].lemma == "кто" else 2
-    return len(words) >= distance and words[-distance].lemma in ("тот", "такой", "весь", "все", "каждый")
+    return len(words) >= distance and words[-distance].lemma in lexicon.CORRELATES
 
 
 def _needs_narrowing(place: Place) -> bool:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from mlcore.language.clause_rules import RULES, Clause, Kind, Place
+from mlcore.language.clause_rules import RULES
 from mlcore.language.parse import Parse, Piece, Sentence
+from mlcore.language.places import Clause, Kind, Place
 from mlcore.language.stretches import Stretch, stretches_of
 
 

@@ -9,7 +9,6 @@ import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable
 from itertools import pairwise
-from statistics import median
 
 from mlcore.language import dictionary
 from mlcore.language.lexicon import HEADINGS, NEVER_LAST
@@ -133,14 +132,15 @@ def _restored_break(match: re.Match[str]) -> str:
     return match[0][:-1] + "\n" if opens else match[0]
 
 
-def _wrap_width(text: str) -> float | None:
+def _wrap_width(text: str) -> int | None:
     """The usual length of the lines that plainly break in the middle of a sentence, if there are any."""
     lines = [line for line in map(str.strip, text.split("\n")) if line]
     wrapped = [len(line) for line, after in pairwise(lines) if after[0].islower()]
-    return median(wrapped) if wrapped else None
+    # The lower quartile, since a converter that joins hyphenated words leaves many lines of double length.
+    return sorted(wrapped)[len(wrapped) // 4] if wrapped else None
 
 
-def _ends_paragraph(match: re.Match[str], width: float | None) -> bool:
+def _ends_paragraph(match: re.Match[str], width: int | None) -> bool:
     """Tell the end of a heading, a list item or a paragraph from a hard wrap."""
     text = match.string
     line = text[text.rfind("\n", 0, match.start()) + 1 : match.start()]
@@ -153,9 +153,11 @@ def _ends_paragraph(match: re.Match[str], width: float | None) -> bool:
     opening = OPENING.match(after)
     if unfinished or line[-1] in ".!?…" or not (opening or NUMBERED.match(after)):
         return False  # after a full stop the sentence rules decide, as they would at a space
+    room_left = len(line) + len(after.split(None, 1)[0]) < 0.8 * min(width or USUAL_WIDTH, 100)
+    if width and not room_left and (line[0].islower() or ". " in line[5:]):
+        return False  # a full line of running text
     if opening and opening.start(1) == 0 and line[-1] != ":" and dictionary.is_common(opening[1]):
         return True
     if opening and line[-1].isalpha() and any(map(dictionary.is_finite_verb, line.split()[-5:])):
         return False  # headings seldom have verbs, so a name has been carried over
-    room_left = len(line) + len(after.split(None, 1)[0]) < 0.8 * min(width or USUAL_WIDTH, 100)
     return room_left or (width is None and len(line) > 2 * USUAL_WIDTH)

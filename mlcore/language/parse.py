@@ -1,8 +1,11 @@
 """An analysed text. Offsets are code points in the original text, end exclusive."""
 
+import gc
 import json
 import struct
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 
@@ -38,6 +41,18 @@ Parse = list[Sentence]
 FORMAT = b"KP1"
 
 
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Tokens form no cycles, yet looking for cycles among them takes most of the time of making them in bulk."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def dump(parse: Parse) -> bytes:
     """The stored form: FORMAT, then zlib of a JSON line of tables followed by columns of little-endian int32.
 
@@ -61,6 +76,7 @@ def dump(parse: Parse) -> bytes:
     return FORMAT + zlib.compress(tables.encode("utf-8", "surrogatepass") + b"\n" + columns, level=3)
 
 
+@collector_paused()
 def load(data: bytes) -> Parse:
     """The reverse of `dump`."""
     if data[: len(FORMAT)] != FORMAT:

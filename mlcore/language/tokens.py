@@ -12,10 +12,11 @@ from mlcore.language.lexicon import ABBREVIATIONS, ABBREVIATIONS_BEFORE_NAMES
 from mlcore.language.parse import Piece, Token
 
 LONGEST_SENTENCE = 300  # in tokens; parsing takes memory as the square of this
-# A plain Russian word, a comma or a quote needs no tokeniser. Whatever else stands between spaces and dashes goes to razdel.
-CHUNK = re.compile(r"([А-Яа-яЁё]+(?:-[А-Яа-яЁё]+)*(?:-(?=[\s,]|$)|(?=[\s,.;:?»)\]—]|$))|[—,«»(\[\]])|[^\s—]{1,200}")
+# A plain Russian word, a comma or a quote needs no tokeniser. Any other run of characters goes to razdel.
+RUSSIAN_WORD = r"[А-Яа-яЁё]+(?:-[А-Яа-яЁё]+){0,9}(?:-(?=[\s,]|$)|(?=[\s,.;:?»)\]—]|$))"
+CHUNK = re.compile("(" + RUSSIAN_WORD + r"|[—,«»(\[\]])|[^\s—]{1,200}")
 PARAGRAPH = re.compile(r"[^\n]+")
-ASIDE = re.compile(r"\[[^\[\]]{1,80}\]|\([^()]{1,80}\)")
+ASIDE = re.compile(r"\[[^\[\]]{1,80}\]|\([^()]{1,200}\)")
 LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 
 
