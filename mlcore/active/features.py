@@ -1,69 +1,146 @@
-"""What the quick model sees in a unit: hashed features in blocks, kept with the document so its parse can go."""
+"""A unit's cues as numbers, kept with its document so that the parse can be dropped."""
 
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import groupby
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, TypeVar
 from zlib import crc32
 
 import numpy as np
 from scipy import sparse
 
-from mlcore.corpus import Document, Example, parse_all
+from mlcore.active.cues import BLOCKS, NOWHERE, Reading
+from mlcore.corpus import Document, Example, UnitKind, parse_all
+from mlcore.language.parse import Piece
 
+VERSION = 1  # raised whenever a feature's number changes its meaning
 NAME = "quick features"
-BITS = 22
-CHUNK = 200_000  # characters parsed at a time
+BITS = 20  # a feature's number is its block's, followed by this many bits of hash
+HASH = 2**BITS - 1
+SCALES = np.array([*BLOCKS.values(), 0.5], dtype=np.float32)  # character n-grams come last
+LONGEST_NGRAM = 4
+CHARACTERS_AT_ONCE = 200_000
+
+T = TypeVar("T")
 
 
 class Features(NamedTuple):
-    ids: np.ndarray
-    bounds: np.ndarray
-    anchors: np.ndarray
-    words: np.ndarray
+    """Of all the units of a document."""
+
+    numbers: np.ndarray
+    anchors: np.ndarray  # beside each number, the token that shows it, or NOWHERE
+    bounds: np.ndarray  # where each unit's numbers begin and end
+    words: np.ndarray  # for each token, the start and end of its word or marker; empty for punctuation
+
+    def of(self, position: int) -> slice:
+        return slice(self.bounds[position], self.bounds[position + 1])
 
 
-def extract(document: Document) -> Features:
-    tokens = [token for sentence in document.parse for token in sentence.tokens]
-    starts = [token.start for token in tokens]
-    ids: list[int] = []
-    anchors: list[int] = []
-    bounds = [0]
-    for unit in document.units:
-        found: dict[str, int] = {}
-        inside = [n for start, end in unit for n in range(bisect_left(starts, start), bisect_left(starts, end))]
-        for place, n in enumerate(inside):
-            token = tokens[n]
-            found[token.lemma] = found[f"{token.pos} {token.rel}"] = n
-            if place < 2:
-                found[f"^{token.lemma}"] = n
-        ids += [crc32(name.encode()) % 2**BITS for name in found]
-        anchors += found.values()
-        bounds.append(len(ids))
-    words = np.array([(token.start, token.end) for token in tokens], dtype=np.int32)
-    return Features(np.array(ids, dtype=np.int32), np.array(bounds), np.array(anchors, dtype=np.int32), words)
-
-
-def features_of(document: Document) -> Features:
-    return document.derived(NAME, extract, len(document.units))
-
-
-def _chunks(documents: Sequence[Document]) -> Iterator[list[Document]]:
-    reached = np.cumsum([len(document.text) for document in documents]) // CHUNK
-    for _, pairs in groupby(zip(reached, documents, strict=True), key=lambda pair: pair[0]):
-        yield [document for _, document in pairs]
-
-
-def matrix(examples: Sequence[Example]) -> sparse.csr_array:
-    documents = dict.fromkeys(example.document for example in examples)
-    for chunk in _chunks([d for d in documents if not d.has_derived(NAME, len(d.units))]):
+def features_of(examples: Sequence[Example], unit: UnitKind) -> dict[Document, Features]:
+    """Only the documents that lack features are parsed. A stored parse that is loaded for this is let go again."""
+    versions = {d: (unit == "text", hash(tuple(d.units))) for d in dict.fromkeys(e.document for e in examples)}
+    extract = partial(_extract, ngrams=unit == "text")
+    lacking = [document for document, version in versions.items() if not document.has_derived(NAME, version)]
+    for chunk in chunks(lacking, [len(document.text) for document in lacking], CHARACTERS_AT_ONCE):
+        borrowed = [document for document in chunk if document.known_parse is None and document.load_parse]
         parse_all(chunk)
         for document in chunk:
-            features_of(document)
-    rows = []
-    for document, position in examples:
-        features = features_of(document)
-        rows.append(features.ids[features.bounds[position] : features.bounds[position + 1]])
-    ids = np.concatenate([np.zeros(0, dtype=np.int32), *rows])
-    ends = np.cumsum([0, *map(len, rows)])
-    return sparse.csr_array((np.ones(len(ids), dtype=np.float32), ids, ends), shape=(len(rows), 2**BITS))
+            document.derived(NAME, extract, versions[document])
+        for document in borrowed:
+            document.known_parse = None
+    return {document: document.derived(NAME, extract, version) for document, version in versions.items()}
+
+
+def numbers_of(examples: Sequence[Example], unit: UnitKind) -> list[np.ndarray]:
+    features = features_of(examples, unit)
+    return [features[document].numbers[features[document].of(position)] for document, position in examples]
+
+
+def chunks(items: Sequence[T], sizes: Sequence[int], limit: int) -> Iterator[Sequence[T]]:
+    """Runs of items whose sizes reach the limit."""
+    start = total = 0
+    for end, size in enumerate(sizes, 1):
+        total += size
+        if total >= limit or end == len(items):
+            yield items[start:end]
+            start, total = end, 0
+
+
+class Vocabulary:
+    """The features that have a column. Column 0 takes all the others."""
+
+    def __init__(self, numbers: np.ndarray) -> None:
+        self.numbers = numbers
+        self.scales = np.append(np.float32(0), SCALES[numbers >> BITS])
+
+    @classmethod
+    def commonest(cls, rows: Sequence[np.ndarray], least: int, most: int) -> "Vocabulary":
+        """At most `most` of the features found in at least `least` rows."""
+        numbers, counts = np.unique(_joined(rows), return_counts=True)
+        if len(counts) > most:
+            least = max(least, np.sort(counts)[-most - 1] + 1)
+        return cls(numbers[counts >= least])
+
+    def matrix(self, rows: Sequence[np.ndarray]) -> sparse.csr_array:
+        """Ones where a row has a feature, in the order of the row's numbers."""
+        columns = np.zeros(len(SCALES) << BITS, dtype=np.int32)
+        columns[self.numbers] = np.arange(1, len(self.scales))
+        found = columns[_joined(rows)]
+        bounds = np.cumsum([0, *map(len, rows)]).astype(sparse.get_index_dtype(maxval=len(found)))
+        return sparse.csr_array((np.ones(len(found), dtype=np.float32), found, bounds), (len(rows), len(self.scales)))
+
+
+def strongest_words(example: Example, features: Features, weights: np.ndarray, count: int) -> list[Piece]:
+    """The words of a unit that weigh most, in text order, given a weight for each of its features."""
+    anchors = features.anchors[features.of(example.position)]
+    shown = anchors != NOWHERE
+    totals: dict[Piece, float] = {}
+    for (start, end), weight in zip(features.words[anchors[shown]].tolist(), weights[shown].tolist(), strict=True):
+        if start < end:
+            totals[start, end] = totals.get((start, end), 0) + weight
+    best = sorted(totals, key=totals.__getitem__, reverse=True)[:count]
+    strong = [word for word in best if totals[word] > max(0, totals[best[0]] / 3)]
+    clipped = [(max(start, left), min(end, right)) for start, end in strong for left, right in example.pieces]
+    return sorted((start, end) for start, end in clipped if start < end)
+
+
+def _joined(rows: Sequence[np.ndarray]) -> np.ndarray:
+    return np.concatenate([np.zeros(0, dtype=np.int32), *rows])
+
+
+def _extract(document: Document, ngrams: bool) -> Features:
+    text = Reading(document)
+    hashes: list[int] = []
+    anchors: list[int] = []
+    sizes: list[int] = []
+    for position in range(len(document.units)):
+        stretch = text.at.get(position)
+        for block in BLOCKS:
+            cues = block(text, stretch) if stretch else {}
+            hashes += map(crc32, map(str.encode, cues))
+            anchors += cues.values()
+            sizes.append(len(cues))
+        characters = _ngrams(Example(document, position).text) if ngrams else []
+        hashes += characters
+        anchors += [NOWHERE] * len(characters)
+        sizes.append(len(characters))
+    blocks = np.repeat(np.arange(len(sizes)) % len(SCALES), sizes)
+    words = [(token.start, token.start if token.pos == "PUNCT" else token.end) for token in text.tokens]
+    for _, first, last in text.phrases:
+        words[first : last + 1] = [(text.tokens[first].start, text.tokens[last].end)] * (last + 1 - first)
+    return Features(
+        numbers=(blocks << BITS | np.array(hashes, dtype=np.int64) & HASH).astype(np.int32),
+        anchors=np.array(anchors, dtype=np.min_scalar_type(-len(words) - 1)),
+        bounds=np.cumsum([0, *sizes])[:: len(SCALES)].copy(),
+        words=np.array(words, dtype=np.int32).reshape(-1, 2),
+    )
+
+
+def _ngrams(text: str) -> list[int]:
+    """Hashes of the different runs of up to LONGEST_NGRAM characters."""
+    codes = np.frombuffer(f" {' '.join(text.lower().split())} ".encode("utf-32-le"), dtype=np.uint32)
+    runs, hashes = np.zeros(len(codes), dtype=np.uint64), []
+    for length in range(LONGEST_NGRAM):
+        runs = (runs[: len(codes[length:])] + codes[length:]) * np.uint64(0x9E3779B97F4A7C15)
+        hashes.append(runs >> np.uint64(64 - BITS))
+    ordered = np.sort(np.concatenate(hashes))
+    return ordered[np.append(True, ordered[1:] != ordered[:-1])].tolist()

@@ -12,6 +12,7 @@ from modAL.uncertainty import margin_sampling, uncertainty_sampling
 
 from mlcore.corpus import Dataset, Example
 from mlcore.evaluation.calibration import logit, sigmoid
+from mlcore.evaluation.thresholds import learnable
 from mlcore.model import Model
 
 Reason = Literal["uncertain", "diverse", "random"]
@@ -41,21 +42,24 @@ def choose(
     random = np.random.default_rng([seed, len(labelled)])
     shuffled = random.permutation(len(pool))  # breaks ties, so that they do not all fall in the first document
     scores = scores[shuffled]
-    learnt = np.flatnonzero((labelled.targets == 1).any(axis=0) & (labelled.targets == 0).any(axis=0))
-    reasons = list(random.choice(list(SHARES), count, p=list(SHARES.values())))
+    learnt = np.flatnonzero(learnable(labelled.targets))
+    reasons = [list(SHARES)[n] for n in random.choice(len(SHARES), count, p=list(SHARES.values()))]
     if not learnt.size:
         reasons = ["diverse" if reason == "uncertain" else reason for reason in reasons]
     doubts = {int(label): _doubtful(model, scores, label, count) for label in random.permutation(learnt)}
     turns = cycle(doubts)
-    shortlist = random.permutation(len(pool))[: max(SHORTLIST, count)]
+    # Scraps of two or three words are unlike everything and teach nothing, so the longer half of a sample competes.
+    sample = random.permutation(len(pool))[: 2 * max(SHORTLIST, count)]
+    sample = sample[np.argsort([-len(pool[row].text) for row in shuffled[sample]], kind="stable")]
+    shortlist = sample[: (len(sample) + 1) // 2]
     known = [labelled.examples[row] for row in random.permutation(len(labelled))[:SHORTLIST]]
     unlike = _unlike([pool[row] for row in shuffled[shortlist]], known, reasons.count("diverse"))
-    others = {"diverse": iter([*shortlist[unlike], *shortlist]), "random": iter(random.permutation(len(pool)))}
+    others = {"diverse": iter([*shortlist[unlike], *sample]), "random": iter(random.permutation(len(pool)))}
     chosen: dict[int, Choice] = {}
     for reason in reasons:
         label = next(turns) if reason == "uncertain" else None
         place = next(int(n) for n in (others[reason] if label is None else doubts[label]) if n not in chosen)
-        chosen[place] = Choice(int(shuffled[place]), str(reason), label)  # type: ignore[arg-type]
+        chosen[place] = Choice(int(shuffled[place]), reason, label)
     return list(chosen.values())
 
 
@@ -67,7 +71,7 @@ def _doubtful(model: Model, scores: np.ndarray, label: int, count: int) -> Itera
         rows, doubt = uncertainty_sampling(GIVEN, np.column_stack([1 - yes, yes]), count)
         return iter(rows[np.argsort(-doubt, kind="stable")])
     passes = scores - model.thresholds
-    rival = np.delete(passes, label, axis=1).max(axis=1)
+    rival = np.delete(passes, label, axis=1).max(axis=1, initial=-1)
     rows, margin = margin_sampling(GIVEN, np.column_stack([passes[:, label], rival]), count)
     return iter(rows[np.argsort(margin, kind="stable")])
 

@@ -3,8 +3,7 @@
 import numpy as np
 
 STEPS = 12
-LEAST_SLOPE = 0.6  # a few unlike documents can rank each other backwards, which says nothing of the next one
-SLOPE_PRIOR = 1.0  # how firmly few answers are held to the slope they came with
+SLOPE_PRIOR = 30.0  # how firmly the slope is held at 1: a few positives say little about it
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:
@@ -16,8 +15,11 @@ def logit(scores: np.ndarray) -> np.ndarray:
     return np.log(scores / (1 - scores))
 
 
-def calibrate(margins: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each label's slope, always positive, and intercept. NaN targets are left out."""
+def calibrate(margins: np.ndarray, targets: np.ndarray, least_slope: float = 0.2) -> tuple[np.ndarray, np.ndarray]:
+    """Each label's slope and intercept. NaN targets are left out.
+
+    The slope has a floor because a few unlike documents can rank each other backwards, which says nothing of the next.
+    """
     known = ~np.isnan(targets)
     positives, negatives = (targets == 1).sum(axis=0), (targets == 0).sum(axis=0)
     # Platt's softened targets keep a handful of answers from giving certainty.
@@ -32,6 +34,6 @@ def calibrate(margins: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.
         tilted = weight * margins
         a, b, c = (tilted * margins).sum(axis=0) + SLOPE_PRIOR, tilted.sum(axis=0), weight.sum(axis=0) + 1e-3
         slope_step = np.clip((c * by_slope - b * by_level) / (a * c - b * b), -slope, slope / 2)
-        slope_step = np.minimum(slope_step, slope - LEAST_SLOPE)
+        slope_step = np.minimum(slope_step, slope - least_slope)
         slope, level = slope - slope_step, level - np.clip((by_level - b * slope_step) / c, -1.5, 1.5)
     return slope, level - slope * centre

@@ -22,16 +22,25 @@ def tune(scores: np.ndarray, targets: np.ndarray, multi: bool, training: np.ndar
     margins = logit(scores)
     slope, intercept = calibrate(margins, targets)
     expected = sigmoid(slope * margins + intercept)
-    for label, truth in enumerate(targets.T):
-        if (truth == 1).any() and (truth == 0).any():
-            known = ~np.isnan(truth)
-            trust = np.nansum(truth) / (np.nansum(truth) + TRUST)
-            blended = trust * truth[known] + (1 - trust) * expected[known, label]
-            thresholds[label] = _best_cut(scores[known, label], blended)
+    for label in np.flatnonzero(learnable(targets)):
+        known = ~np.isnan(targets[:, label])
+        truth = targets[known, label]
+        trust = truth.sum() / (truth.sum() + TRUST)
+        thresholds[label] = _best_cut(scores[known, label], trust * truth + (1 - trust) * expected[known, label])
     seen = (training == 1).any(axis=0)
-    if not multi and seen.any() and not (training == 0).all(axis=1).any():
+    if always_labelled(training, multi):
         thresholds -= thresholds[seen].max()  # all pass, and the differences still choose among them
     return np.where(seen, thresholds, NEVER)
+
+
+def learnable(targets: np.ndarray) -> np.ndarray:
+    """The labels that have both a yes and a no."""
+    return (targets == 1).any(axis=0) & (targets == 0).any(axis=0)
+
+
+def always_labelled(targets: np.ndarray, multi: bool) -> bool:
+    """Whether the scheme has one label a unit and nobody has answered that none applies."""
+    return bool(not multi and (targets == 1).any() and not (targets == 0).all(axis=1).any())
 
 
 def decide_held_out(
