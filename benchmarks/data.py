@@ -87,10 +87,10 @@ class TfIdf:
 
     def __init__(self, scheme: Scheme) -> None:
         self.scheme = scheme
-        terms = {"analyzer": "char_wb", "ngram_range": (2, 4)} if scheme.unit == "text" else {"ngram_range": (1, 2)}
-        self.vectoriser = TfidfVectorizer(
-            sublinear_tf=True, token_pattern=None if "analyzer" in terms else r"\w+", **terms
-        )
+        characters = {"analyzer": "char_wb", "ngram_range": (2, 4)}
+        words = {"token_pattern": r"\w+", "ngram_range": (1, 2)}
+        terms = characters if scheme.unit == "text" else words
+        self.vectoriser = TfidfVectorizer(sublinear_tf=True, min_df=2, **terms)
 
     def fit(self, data: Dataset) -> None:
         features = self.vectoriser.fit_transform([example.text for example in data.examples])
@@ -111,7 +111,7 @@ class TfIdf:
 
     def _learn(self, features: np.ndarray, targets: np.ndarray) -> None:
         self.regressions = {
-            label: LogisticRegression(C=10, class_weight="balanced", solver="liblinear").fit(features, truth)
+            label: LogisticRegression(C=3, class_weight="balanced", solver="liblinear").fit(features, truth)
             for label, truth in enumerate(targets.T)
             if 0 < truth.sum() < len(truth)
         }

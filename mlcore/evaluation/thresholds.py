@@ -8,6 +8,7 @@ from mlcore.model import decide
 
 NEVER = 2.0  # a threshold that no probability reaches
 FOLDS = 3
+LEAST_SPREAD = 1.2  # of log-odds
 TRUST = 200  # the number of positives at which the answers count as much as the curve fitted to them
 
 
@@ -20,6 +21,8 @@ def tune(scores: np.ndarray, targets: np.ndarray, multi: bool, training: np.ndar
     training = targets if training is None else training
     thresholds = np.full(targets.shape[1], 0.5)
     margins = logit(scores)
+    if len(margins):  # some models rank well and still keep every score near one value
+        margins = margins * np.maximum(1, LEAST_SPREAD / (margins.std(axis=0) + 1e-6))
     slope, intercept = calibrate(margins, targets)
     expected = sigmoid(slope * margins + intercept)
     for label in np.flatnonzero(learnable(targets)):
