@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
@@ -102,6 +103,7 @@ def _shape(token: Token) -> str:
     return token.pos + token.feats.get("VerbForm", "") + token.feats.get("Variant", "")
 
 
+@lru_cache(2**15)
 def _print(form: str) -> str:
     """How a token looks: tells initials, years, references and foreign words apart."""
     if not form.isalpha():

@@ -44,7 +44,7 @@ def summary(
             per_label[code][name] = _number(values[n])
             per_label[code][f"{name}_interval"] = _interval(drawn[name][:, n], least[name][:, n])
     unknown = np.isnan(targets)
-    right = ~counted[1:].any(axis=(0, 2))[~unknown.all(axis=1)]
+    right = (counted[1:].sum(axis=(0, 2)) == 0)[~unknown.all(axis=1)]
     return {
         "n": len(targets),
         "masked": int(unknown.any(axis=1).sum()),
