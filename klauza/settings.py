@@ -34,8 +34,9 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
 SESSION_COOKIE_NAME = "klauza_session"
 
 DATABASES: dict[str, Any] = {
-    "default": dj_database_url.config(conn_max_age=None, conn_health_checks=True)
-    or {
+    "default": dj_database_url.parse(os.environ["DATABASE_URL"], conn_max_age=None, conn_health_checks=True)
+    if os.environ.get("DATABASE_URL")
+    else {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": HOME / "klauza.sqlite3",
         "CONN_MAX_AGE": None,

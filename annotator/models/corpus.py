@@ -78,7 +78,7 @@ class Unit(models.Model):
         SKIPPED = "skipped"
         LABELLED = "labelled"  # with no labels, this says that none applies
 
-    project = models.ForeignKey(Project, models.CASCADE, db_index=False)
+    project = models.ForeignKey(Project, models.CASCADE, db_index=False, related_name="units")
     batch = models.ForeignKey(Batch, models.CASCADE, db_index=False)
     document = models.ForeignKey(Document, models.CASCADE, db_index=False)
     start = models.IntegerField()
