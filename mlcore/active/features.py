@@ -12,7 +12,7 @@ from mlcore.active.cues import BLOCKS, NOWHERE, Reading
 from mlcore.corpus import Document, Example, UnitKind, parse_all
 from mlcore.language.parse import Piece
 
-VERSION = 1  # raised whenever a feature's number changes its meaning
+VERSION = 2  # raised whenever saved weights change their meaning
 NAME = "quick features"
 BITS = 20  # a feature's number is its block's, followed by this many bits of hash
 HASH = 2**BITS - 1

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from mlcore.active.features import VERSION, Vocabulary, chunks, features_of, numbers_of, strongest_words
-from mlcore.active.logistic import relevance, solve
+from mlcore.active.logistic import base_rate, relevance, solve
 from mlcore.corpus import Dataset, Example
-from mlcore.evaluation.calibration import calibrate, sigmoid
+from mlcore.evaluation.calibration import calibrate, logit, sigmoid
 from mlcore.evaluation.splits import folds
 from mlcore.evaluation.thresholds import always_labelled, decide_held_out, learnable, tune
 from mlcore.language.parse import Piece
@@ -20,7 +20,7 @@ DEFAULTS = {"variance": 4.5, "folds": 5}  # the weights' prior variance is divid
 FEW_ANSWERS = 100  # until then, a feature that was seen once counts too
 MOST_FEATURES = 200_000
 FEATURES_AT_ONCE = 5_000_000  # in scoring
-LEAST_SLOPE = 0.8
+LEAST_SLOPE = 0.8  # of calibration
 EVIDENCE_WORDS = 3
 
 
@@ -28,8 +28,10 @@ class QuickModel(Model):
     kind = "quick"
 
     vocabulary: Vocabulary
-    weights: np.ndarray  # columns × labels, calibrated
+    weights: np.ndarray  # columns × labels
     intercepts: np.ndarray
+    calibration: np.ndarray  # slopes and intercepts
+    exclusive: bool  # no unit has two labels
     exhaustive: bool  # every unit has exactly one label
 
     def fit(self, data: Dataset, progress: Progress = silent) -> HeldOut | None:
@@ -39,6 +41,7 @@ class QuickModel(Model):
         rows = numbers_of(data.examples, self.scheme.unit)
         self.vocabulary = Vocabulary.commonest(rows, 1 if len(data) < FEW_ANSWERS else 2, MOST_FEATURES)
         self.exhaustive = always_labelled(data.targets, self.scheme.multi)
+        self.exclusive = not self.exhaustive and not ((data.targets == 1).sum(axis=1) > 1).any()
         features = self._features(data.examples, rows)
 
         count = self.settings["folds"]
@@ -57,11 +60,12 @@ class QuickModel(Model):
         progress((count + 1) / (count + 2))
         weights, intercepts = self._learn(features, data.targets)
 
-        slopes, levels = calibrate(margins, data.targets, LEAST_SLOPE)
+        base = logit(base_rate(data.targets == 1, ~np.isnan(data.targets)))
         # Rounded as they are stored, so that a loaded model gives the same scores.
-        self.weights = (weights * slopes).astype(np.float16).astype(np.float32)
-        self.intercepts = intercepts * slopes + levels
-        scores = self._probabilities(margins * slopes + levels)
+        self.weights = weights.astype(np.float16).astype(np.float32)
+        self.intercepts = intercepts + base
+        self.calibration = np.array(calibrate(self._competing(margins + base), data.targets, LEAST_SLOPE))
+        scores = self._probabilities(margins + base)
         self.thresholds = tune(scores, data.targets, self.scheme.multi)
         self.report = {"features": len(self.vocabulary.numbers)}
         if not grouped:
@@ -93,6 +97,8 @@ class QuickModel(Model):
             vocabulary=self.vocabulary.numbers,
             weights=self.weights.astype(np.float16),
             intercepts=self.intercepts,
+            calibration=self.calibration,
+            exclusive=self.exclusive,
             exhaustive=self.exhaustive,
         )
 
@@ -103,7 +109,8 @@ class QuickModel(Model):
             self.vocabulary = Vocabulary(stored["vocabulary"])
             self.weights = stored["weights"].astype(np.float32)
             self.intercepts = stored["intercepts"]
-            self.exhaustive = bool(stored["exhaustive"])
+            self.calibration = stored["calibration"]
+            self.exclusive, self.exhaustive = bool(stored["exclusive"]), bool(stored["exhaustive"])
 
     def _features(self, examples: Sequence[Example], rows: Sequence[np.ndarray]) -> sparse.csr_array:
         """Blocks of columns side by side, the hashed cues first. Values are float32, from 0 to 1."""
@@ -120,8 +127,16 @@ class QuickModel(Model):
         variance = self.settings["variance"] / (len(targets) + 1) ** 0.5
         return solve(features, given, known, variance * (self._scales() * relevance(features, given, known)) ** 2)
 
+    def _competing(self, margins: np.ndarray) -> np.ndarray:
+        """While labels have never come together, the odds of one count against the others, as in a softmax."""
+        if not self.exclusive:
+            return margins
+        odds = np.exp(margins.clip(max=20))
+        return margins - np.log1p(odds.sum(axis=1, keepdims=True) - odds)
+
     def _probabilities(self, margins: np.ndarray) -> np.ndarray:
-        scores = sigmoid(margins.clip(-30, 30))
+        slopes, levels = self.calibration
+        scores = sigmoid((slopes * self._competing(margins) + levels).clip(-30, 30))
         if self.scheme.multi:
             return scores
         total = scores.sum(axis=1, keepdims=True)

@@ -9,7 +9,7 @@ from mlcore.model import decide
 NEVER = 2.0  # a threshold that no probability reaches
 FOLDS = 3
 LEAST_SPREAD = 1.2  # of log-odds
-TRUST = 200  # the number of positives at which the answers count as much as the curve fitted to them
+TRUST = 500  # the number of positives at which the answers count as much as the curve fitted to them
 
 
 def tune(scores: np.ndarray, targets: np.ndarray, multi: bool, training: np.ndarray | None = None) -> np.ndarray:
