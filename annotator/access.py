@@ -18,7 +18,7 @@ from annotator.models import ApiToken, Member, Project
 View = Callable[..., HttpResponseBase]
 
 
-def projects_of(user: User) -> QuerySet[Project]:
+def projects_of(user: Any) -> QuerySet[Project]:
     return Project.objects.all() if user.is_superuser else Project.objects.filter(member__user=user)
 
 

@@ -7,5 +7,6 @@ from annotator.jobs.tasks import Task
 IMPORT = Task("import", _("Import"), "files", "annotator.importing.import_files")
 ANALYSE = Task("analyse", _("Analysis of texts"), "files", "annotator.parses.analyse_some")
 RETRAIN = Task("retrain", _("Retraining on new answers"), "short", "annotator.training.retrain")
+RETRAIN_SLOW = Task("retrain-slow", _("Retraining of slower models"), "long", "annotator.training.retrain_slow")
 TRAIN = Task("train", _("Training"), "long", "annotator.training.train")
 SUGGEST = Task("suggest", _("Suggestions"), "interactive", "annotator.predicting.suggest")

@@ -51,6 +51,7 @@ DATABASES: dict[str, Any] = {
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 BROKER_URL = os.environ.get("REDIS_URL", "memory://")
+CELERY_APP = "klauza.celery.app"
 
 INSTALLED_APPS = [
     "analysis",

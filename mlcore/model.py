@@ -12,11 +12,15 @@ import numpy as np
 
 from mlcore.corpus import Dataset, Example, Scheme, Span
 from mlcore.language.parse import Piece
+from mlcore.problem import Problem
 
 FORMAT = 1
 MODELS = {
     "quick": "mlcore.active.quick.QuickModel",
 }
+
+# What users may set for each kind: a list of choices, the range of a whole number, or any text.
+OPTIONS: dict[str, dict[str, list[str] | range | type[str]]] = {}
 
 
 class Progress(Protocol):
@@ -41,6 +45,9 @@ class HeldOut:
 
 class Model(ABC):
     kind: ClassVar[str]
+    needs_parse: ClassVar[bool] = True
+    pool_characters: ClassVar[int] = 4_000_000  # how much of a pool it scores after each training
+    retrain_share: ClassVar[float] = 0.0  # the loop retrains it once the answers have grown by this share
 
     def __init__(self, scheme: Scheme, settings: dict[str, Any] | None = None, seed: int = 0) -> None:
         self.scheme = scheme
@@ -98,16 +105,35 @@ def decide(scores: np.ndarray, thresholds: np.ndarray, multi: bool) -> np.ndarra
     return predicted
 
 
+def checked_settings(kind: str, settings: dict[str, Any]) -> dict[str, Any]:
+    options = OPTIONS.get(kind, {})
+    for name, value in settings.items():
+        if name not in options:
+            raise Problem("The {kind} model has no setting “{name}”.", kind=kind, name=name)
+        allowed = options[name]
+        if isinstance(allowed, range) and (type(value) is not int or value not in allowed):
+            raise Problem(
+                "“{name}” takes a whole number from {low} to {high}.", name=name, low=allowed[0], high=allowed[-1]
+            )
+        if isinstance(allowed, list) and value not in allowed:
+            raise Problem("“{name}” takes one of: {choices}.", name=name, choices=", ".join(allowed))
+        if allowed is str and not (isinstance(value, str) and value.isprintable() and value):
+            raise Problem("“{name}” takes a line of text.", name=name)
+    return settings
+
+
 def model_class(kind: str) -> type[Model]:
     module, _, name = MODELS[kind].rpartition(".")
     return getattr(import_module(module), name)
 
 
-def load(folder: Path) -> Model:
+def load(folder: Path, weights: bool = True) -> Model:
+    """Without its weights a model can only decide on scores that it gave before."""
     about = json.loads((folder / "model.json").read_text(encoding="utf-8"))
     scheme = Scheme(**{**about["scheme"], "labels": tuple(about["scheme"]["labels"])})
     model = model_class(about["kind"])(scheme, about["settings"], about["seed"])
     model.thresholds = np.array(about["thresholds"])
     model.report = about["report"]
-    model.load_weights(folder)
+    if weights:
+        model.load_weights(folder)
     return model

@@ -56,6 +56,11 @@ class Run:
             if not self.row.filter(cancel=False).update(progress=done, details=self.job.details):
                 raise Interrupted
 
+    def check(self) -> None:
+        """Stop here if the job was cancelled or taken over."""
+        if not self.row.filter(cancel=False).exists():
+            raise Interrupted
+
     @contextmanager
     def publishing(self) -> Iterator[dict[str, Any]]:
         """One transaction for the job's effects and its end, so that they happen once. Fill in the result."""

@@ -1,5 +1,6 @@
 """Kinds of job, and how to ask for one."""
 
+import socket
 import time
 from dataclasses import dataclass
 from datetime import timedelta
@@ -58,6 +59,10 @@ class Task:
         if error:
             raise restored(error)
         return result
+
+
+def worker_name(lane: str, pid: int) -> str:
+    return f"{lane}-{pid}@{socket.gethostname()}"
 
 
 def live_lanes() -> set[str]:

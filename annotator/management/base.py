@@ -1,7 +1,9 @@
 """What the `klauza` commands share."""
 
 import sys
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 import orjson
@@ -13,6 +15,7 @@ from filelock import FileLock
 
 from annotator.models import Project
 from mlcore.problem import Problem
+from mlcore.records import Record
 
 
 def migrate() -> None:
@@ -61,3 +64,13 @@ class KlauzaCommand(BaseCommand):
     def print_lines(self, rows: Iterable[Any]) -> None:
         for row in rows:
             self.stdout.write(orjson.dumps(row, option=orjson.OPT_SERIALIZE_NUMPY).decode())
+
+
+def records_in(files: list[Path]) -> Iterator[Record]:
+    """Every file is read through once first, so that a bad one is refused before anything is printed."""
+    from annotator.formats import read
+
+    for file in files:
+        deque(read(file), maxlen=0)
+    for file in files:
+        yield from read(file)

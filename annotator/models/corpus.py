@@ -26,6 +26,9 @@ class Split(models.TextChoices):
     TEST = "test"
 
 
+BLIND = Q(split=Split.TEST) | Q(wanted__gt=1)  # Unit.blind, as a filter
+
+
 class Documents(models.QuerySet["Document"]):
     def of(self, project: Project) -> "Documents":
         return self.filter(project=project, batch__published=True)

@@ -52,6 +52,10 @@ class Job(models.Model):
     def __str__(self) -> str:
         return f"{self.task} {self.pk}"
 
+    @property
+    def seconds(self) -> float | None:
+        return (self.finished - self.started).total_seconds() if self.started and self.finished else None
+
 
 class Worker(models.Model):
     name = models.CharField(max_length=200, primary_key=True)

@@ -1,0 +1,121 @@
+"""Storing an answer."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+
+from annotator import consensus
+from annotator.models import Answer, Member, Project, Turn, Unit
+from annotator.queue import LEASE
+from annotator.schemes import newest_label
+from annotator.tasks import RETRAIN
+from mlcore.problem import Problem
+
+UNCHECKED = object()
+
+
+class Stale(Exception):
+    """The person has answered this unit since the page last saw it, in another tab or on another device."""
+
+    def __init__(self, latest: Answer | None) -> None:
+        self.latest = latest
+
+
+def save_answer(
+    member: Member,
+    unit: int,
+    key: str,
+    labels: Sequence[str] = (),
+    *,
+    state: str = Answer.State.LABELLED,
+    spans: Sequence[Mapping[str, Any]] = (),
+    suggestion: Mapping[str, Any] | None = None,
+    replaces: object = UNCHECKED,
+    **details: Any,
+) -> tuple[Answer, bool]:
+    """The answer, and whether it is new. It is stored even if the lease ran out or the unit was retired."""
+    project = member.project
+    answer = Answer(
+        project=project,
+        unit_id=unit,
+        annotator=member.user.username,
+        user=member.user,
+        key=key,
+        state=state,
+        newest_label=newest_label(project),
+        **details,
+    )
+    if state == Answer.State.LABELLED:
+        answer.labels = sorted(set(label_ids(project, labels)))
+        span_labels = label_ids(project, [span["label"] for span in spans])
+        answer.spans = sorted([s["start"], s["end"], label] for s, label in zip(spans, span_labels, strict=True))
+    if suggestion:
+        shown = [label.pk for label in project.all_labels if label.code in suggestion["labels"]]
+        answer.suggestion = {"labels": shown, "model": suggestion.get("model")}
+    try:
+        with transaction.atomic():
+            stored = store(answer, Unit.objects.of(project).select_for_update(of=["self"]).get(pk=unit), replaces)
+    except IntegrityError:
+        raise reused(key) from None
+    RETRAIN.enqueue_once(project)
+    return stored, stored is answer
+
+
+def store(answer: Answer, unit: Unit, replaces: object) -> Answer:
+    earlier = list(Answer.objects.filter(unit=unit).order_by("pk"))
+    own = [other for other in earlier if other.user_id == answer.user_id]
+    if repeated := next((other for other in own if other.key == answer.key), None):
+        if (repeated.state, repeated.labels, repeated.spans) != (answer.state, answer.labels, answer.spans):
+            raise reused(answer.key)
+        return repeated
+    latest = next((other for other in reversed(own) if not other.adjudicated), None)
+    if replaces is not UNCHECKED and replaces != (latest and latest.key):
+        raise Stale(latest)
+    check(answer, unit)
+
+    turns = list(Turn.objects.filter(unit=unit))
+    turn = next((turn for turn in turns if turn.user_id == answer.user_id), None)
+    if turn is None:
+        turn = Turn(project_id=unit.project_id, unit=unit, user=answer.user, reason="reading")
+        turns.append(turn)
+    # Undoing an answer gives its place back to the same person.
+    undone = answer.state == Answer.State.WITHDRAWN and not unit.retired and not answer.adjudicated
+    turn.state, turn.expires = (Turn.State.HELD, timezone.now() + LEASE) if undone else (Turn.State.ANSWERED, None)
+    turn.save()
+    answer.reason = turn.reason
+    answer.save()
+    consensus.settle(unit, [*earlier, answer], sum(turn.state == Turn.State.HELD for turn in turns))
+    unit.save(update_fields=consensus.FIELDS)
+    return answer
+
+
+def check(answer: Answer, unit: Unit) -> None:
+    if len(answer.labels) > 1 and not answer.project.multi:
+        raise Problem("This project takes one label a unit. Choose one.")
+    for start, end, label in answer.spans:
+        if not unit.start <= start < end <= unit.end:
+            raise Problem(
+                "The span {start}–{end} is not inside its unit, {first}–{last}. Offsets count from the document's start.",
+                start=start,
+                end=end,
+                first=unit.start,
+                last=unit.end,
+            )
+        if label not in answer.labels:
+            raise Problem("The span {start}–{end} has a label that the answer lacks. Add it.", start=start, end=end)
+
+
+def label_ids(project: Project, codes: Iterable[str]) -> list[int]:
+    """Retired labels are accepted, for the answer may have waited in a browser."""
+    ids = {label.code: label.pk for label in project.all_labels}
+    try:
+        return [ids[code] for code in codes]
+    except KeyError as error:
+        known = ", ".join(project.scheme.labels)
+        raise Problem("There is no label “{code}”. The labels are: {known}.", code=error.args[0], known=known) from None
+
+
+def reused(key: str) -> Problem:
+    return Problem("The key {key} belongs to another answer. Give each answer a new key.", key=key)

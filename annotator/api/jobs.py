@@ -1,0 +1,110 @@
+"""Routes that start, show and cancel jobs."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from rest_framework import serializers as fields
+from rest_framework.exceptions import PermissionDenied
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotator.api.base import project_route, validated
+from annotator.jobs import tasks
+from annotator.models import Job, Member, ModelVersion, Role
+from annotator.problems import restored, shown
+from annotator.tasks import RETRAIN, TRAIN
+from annotator.versions import prune, put_in_use, version_in_use
+from mlcore.model import MODELS, checked_settings
+from mlcore.problem import Problem
+
+LISTED_JOBS = 50
+
+
+class ModelBody(fields.Serializer):
+    model = fields.ChoiceField(list(MODELS), default="quick")
+    settings = fields.DictField(default=dict)
+
+
+def jobs_of(member: Member) -> QuerySet[Job]:
+    return Job.objects.filter(project=member.project).exclude(lane="interactive").select_related("project")
+
+
+def job_json(job: Job, live: set[str] | None = None) -> dict[str, Any]:
+    assert job.project
+    return {
+        "id": job.pk,
+        "task": job.task,
+        "title": str(tasks.TASKS[job.task].title),
+        "state": job.state,
+        "progress": job.progress,
+        "details": job.details,
+        "result": job.result,
+        "error": job.error and shown(restored(job.error)),
+        "finished": job.finished is not None,
+        "worker": job.lane in (tasks.live_lanes() if live is None else live),
+        "url": reverse("api-job", args=[job.project.slug, job.pk]),
+    }
+
+
+@project_route(Role.RESEARCHER, "GET")
+def jobs(request: Request, member: Member) -> Response:
+    live = tasks.live_lanes()
+    listed = [job_json(job, live) for job in jobs_of(member).order_by("-pk")[:LISTED_JOBS]]
+    return Response({"jobs": listed, "workers": {lane: lane in live for lane in tasks.LANES}})
+
+
+@project_route(Role.RESEARCHER, "GET")
+def job(request: Request, member: Member, pk: int) -> Response:
+    return Response(job_json(get_object_or_404(jobs_of(member), pk=pk)))
+
+
+@project_route(Role.RESEARCHER, "POST")
+def cancel(request: Request, member: Member, pk: int) -> Response:
+    found = get_object_or_404(jobs_of(member), pk=pk)
+    if found.lane == "files" and not member.manages:
+        raise PermissionDenied
+    tasks.cancel(found)
+    found.refresh_from_db()
+    return Response(job_json(found))
+
+
+@project_route(Role.RESEARCHER, "POST")
+def train(request: Request, member: Member) -> Response:
+    body = validated(ModelBody, request.data)
+    kind, settings = body["model"], checked_settings(body["model"], body["settings"])
+    standing = member.project.model_settings.get(kind, {})
+    if "encoder" in standing:
+        settings.setdefault("encoder", standing["encoder"])
+    if settings.get("encoder") != standing.get("encoder") and not member.manages:
+        raise PermissionDenied
+    return Response(job_json(TRAIN.enqueue(member.project, member.user, kind=kind, settings=settings)), status=202)
+
+
+@project_route(Role.MANAGER, "POST")
+def driver(request: Request, member: Member) -> Response:
+    """Choose the kind of model behind the queue. One that was never trained is trained now."""
+    project = member.project
+    project.driver = kind = validated(ModelBody, request.data)["model"]
+    project.save(update_fields=["driver"])
+    if kind != "quick" and not version_in_use(project, kind):
+        TRAIN.enqueue(project, member.user, kind=kind, settings=project.model_settings.get(kind, {}))
+    RETRAIN.enqueue_once(project)
+    return Response({"model": kind})
+
+
+@project_route(Role.MANAGER, "POST")
+def use_version(request: Request, member: Member, pk: int) -> Response:
+    put_in_use(get_object_or_404(ModelVersion, project=member.project, pk=pk, pruned=False))
+    RETRAIN.enqueue_once(member.project)
+    return Response({"version": pk})
+
+
+@project_route(Role.MANAGER, "POST")
+def prune_version(request: Request, member: Member, pk: int) -> Response:
+    version = get_object_or_404(ModelVersion, project=member.project, pk=pk)
+    if version.in_use:
+        raise Problem("This version is in use. Put another in use first.")
+    prune([version])
+    return Response({"version": pk})

@@ -1,0 +1,34 @@
+"""Nobody sees others' answers or predictions on a blind unit that they hold or may still be given."""
+
+from collections.abc import Iterable
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from annotator.batches import batches
+from annotator.models import Member, Turn, Unit
+from annotator.models.corpus import BLIND
+from annotator.queue import release
+
+
+def hidden_units(member: Member) -> QuerySet[Unit]:
+    turns = Turn.objects.filter(unit=OuterRef("pk"))
+    leases = turns.filter(state=Turn.State.HELD)
+    # Someone else's lease may run out, and then the place is free again.
+    may_be_given = ~Exists(turns.filter(user=member.user)) & (Q(free__gt=0) | Exists(leases))
+    return Unit.objects.filter(BLIND, may_be_given | Exists(leases.filter(user=member.user)))
+
+
+def hidden_from(member: Member, unit_ids: Iterable[int]) -> set[int]:
+    hidden = hidden_units(member).values_list("pk", flat=True)
+    return {unit for batch in batches(map(int, unit_ids)) for unit in hidden.filter(pk__in=batch)}
+
+
+def look_at_all(member: Member) -> None:
+    """The member is about to see every answer, and so will not be given the blind units that have any."""
+    answered = hidden_units(member).filter(project=member.project, state=Unit.State.LABELLED)
+    look = {"project": member.project, "user": member.user, "state": Turn.State.LOOKED}
+    for batch in batches(list(answered.values_list("pk", flat=True))):
+        with transaction.atomic():
+            release(Turn.objects.filter(unit__in=batch, user=member.user).values_list("pk", flat=True))
+            Turn.objects.bulk_create((Turn(unit_id=unit, **look) for unit in batch), ignore_conflicts=True)

@@ -1,0 +1,159 @@
+"""Units as the labelling screen gets them, with only what this person may see."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models.functions import Substr
+from django.utils.translation import gettext
+from django.utils.translation import gettext_noop as _
+
+from annotator.blindness import hidden_from
+from annotator.models import Answer, Document, Member, Project, Turn, Unit
+from annotator.suggestions import coded_spans, suggestions_for
+from mlcore.language.tokens import words
+
+Item = dict[str, Any]
+
+BEFORE, AFTER = 450, 300  # characters of context, rounded to whole sentences
+LONGEST_SENTENCE = 3000
+MARKABLE = 20_000  # characters of a unit in which words can be marked
+WINDOW = 300  # units of a document that are read at once
+
+REASONS = {
+    "uncertain": _("The model is unsure of “{label}”"),
+    "diverse": _("Unlike the units labelled so far"),
+    "random": _("Chosen at random"),
+    "test": _("Test set: no suggestions"),
+    "overlap": _("Labelled by several people: no suggestions"),
+    "recut": _("Newly split or merged"),
+    "reading": "",
+}
+
+
+class Sight:
+    """What one member may see of some units."""
+
+    def __init__(self, member: Member, units: Sequence[Unit]) -> None:
+        self.member, self.project = member, member.project
+        old_ids = {pk for unit in units for pk in unit.predecessors or ()}
+        self.predecessors = Unit.objects.in_bulk(old_ids)
+        answered = [u for u in (*units, *self.predecessors.values()) if u.state != Unit.State.UNSEEN or u.retired]
+        own = Answer.objects.filter(unit__in=[*old_ids, *(u.pk for u in units)], adjudicated=False).order_by("pk")
+        self.answers = {answer.unit_id: answer for answer in own if answer.user_id == member.user_id}
+        self.hidden = hidden_from(member, [unit.pk for unit in answered if unit.blind and member.researches])
+
+    def labels(self, unit: Unit, own_only: bool = False) -> list[str] | None:
+        answer = self.answers.get(unit.pk)
+        if answer and answer.state == Answer.State.LABELLED:
+            return self.project.coded(answer.labels)
+        if self.member.researches and not own_only and unit.pk not in self.hidden and unit.labels is not None:
+            return self.project.coded(unit.labels)
+        return None
+
+    def previous(self, unit: Unit) -> list[str] | None:
+        seen = [self.labels(self.predecessors[pk], own_only=unit.blind) for pk in unit.predecessors or ()]
+        known = [labels for labels in seen if labels is not None]
+        return sorted({code for labels in known for code in labels}) if known else None
+
+    def neighbour(self, unit: Unit) -> Item:
+        answer = self.answers.get(unit.pk)
+        return {
+            "unit": unit.pk,
+            "pieces": unit.pieces,
+            "sentence": unit.sentence,
+            "labels": self.labels(unit),
+            "key": answer and answer.key,
+        }
+
+
+def items(member: Member, unit_ids: Sequence[int]) -> list[Item]:
+    """In the order given, each with its context."""
+    found = Unit.objects.of(member.project).select_related("document").defer("document__text").in_bulk(unit_ids)
+    units = [found[pk] for pk in unit_ids if pk in found]
+    around = {unit.pk: neighbours(unit) for unit in units}
+    sight = Sight(member, [neighbour for near in around.values() for neighbour in near])
+    passages = {unit.pk: passage(unit.document_id, around[unit.pk]) for unit in units}
+    return [
+        item | {"context": passages[item["unit"]] | {"units": [sight.neighbour(u) for u in around[item["unit"]]]}}
+        for item in described(sight, units, passages)
+    ]
+
+
+def window(member: Member, document: Document, at: int) -> Item:
+    """A stretch of a document for reading, from the sentence that holds `at`."""
+    live = document.unit_set.filter(retired=False)
+    start = live.filter(start__lte=at).order_by("-start").values_list("sentence", flat=True).first() or 0
+    units = list(live.filter(start__gte=start).order_by("start")[: WINDOW + 1])
+    following = None
+    if len(units) > WINDOW:
+        # Windows end between sentences, unless one sentence fills a window.
+        whole = [unit for unit in units if unit.sentence < units[-1].sentence] or units[:WINDOW]
+        following, units = units[len(whole)].start, whole
+    earlier = list(live.filter(start__lt=start).order_by("-start").values_list("start", flat=True)[: WINDOW * 4 // 5])
+    text = passage(document.pk, units)
+    later = Document.objects.of(member.project).filter(pk__gt=document.pk).order_by("pk")
+    return text | {
+        "document": {"id": document.pk, "title": document.title},
+        "items": described(Sight(member, units), units, {unit.pk: text for unit in units}),
+        "previous": earlier[-1] if earlier else None,
+        "next": following,
+        "next_document": later.values_list("pk", flat=True).first(),
+    }
+
+
+def neighbours(unit: Unit) -> list[Unit]:
+    if unit.start == 0 and unit.end == unit.document.length:
+        return [unit]
+    first = min(unit.sentence, unit.start - BEFORE)
+    near = Unit.objects.filter(document=unit.document_id, start__range=(first, unit.end + LONGEST_SENTENCE))
+    live = [other for other in near.order_by("start") if not other.retired and other.sentence >= first]
+    if unit.retired:
+        live = [other for other in live if other.end <= unit.start or other.start >= unit.end]
+        live = sorted([*live, unit], key=lambda other: other.start)
+    return [other for other in live if other.sentence < unit.end + AFTER]
+
+
+def passage(document_id: int, units: Sequence[Unit]) -> Item:
+    """Cut in the database, since a document may be a novel."""
+    start, end = min((unit.start for unit in units), default=0), max((unit.end for unit in units), default=0)
+    part = Document.objects.filter(pk=document_id).values_list(Substr("text", start + 1, end - start), flat=True)
+    return {"start": start, "text": part.get()}
+
+
+def described(sight: Sight, units: Sequence[Unit], passages: dict[int, Item]) -> list[Item]:
+    project = sight.project
+    turns = {turn.unit_id: turn for turn in Turn.objects.filter(unit__in=units, user=sight.member.user)}
+    suggestions = suggestions_for(project, units)
+    found = []
+    for unit in units:
+        offset, text = passages[unit.pk]["start"], passages[unit.pk]["text"]
+        parts = [(start, text[start - offset : end - offset]) for start, end in unit.pieces]
+        turn = turns.get(unit.pk)
+        found.append(
+            sight.neighbour(unit)
+            | {
+                "text": " ".join(part for _, part in parts),
+                "words": [(start + s, start + e) for start, part in parts for s, e in words(part[:MARKABLE])],
+                "document": {"id": unit.document_id, "title": unit.document.title},
+                "blind": unit.blind,
+                "why": why(project, unit, turn),
+                "held": bool(turn and turn.state == Turn.State.HELD),
+                "suggestion": suggestions[unit.pk],
+                "answer": answer_json(project, sight.answers.get(unit.pk)),
+                "previous": sight.previous(unit),
+            }
+        )
+    return found
+
+
+def why(project: Project, unit: Unit, turn: Turn | None) -> str:
+    reason = (unit.split if unit.split == "test" else "overlap") if unit.blind else turn.reason if turn else "reading"
+    label = next((label.title for label in project.all_labels if turn and label.pk == turn.reason_label), "")
+    return gettext(REASONS[reason]).format(label=label) if REASONS[reason] else ""
+
+
+def answer_json(project: Project, answer: Answer | None) -> Item | None:
+    if answer is None:
+        return None
+    labels, spans = project.coded(answer.labels), coded_spans(project, answer.spans)
+    return {"key": answer.key, "state": answer.state, "labels": labels, "spans": spans, "note": answer.note}

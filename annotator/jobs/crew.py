@@ -1,0 +1,53 @@
+"""The workers that `klauza serve` keeps running."""
+
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from annotator.jobs.tasks import LANES, worker_name
+from annotator.models import Worker
+
+NICENESS = {"interactive": 1, "short": 3, "files": 6, "long": 10}  # people's requests come first
+
+
+def start(lane: str) -> subprocess.Popen[bytes]:
+    # Only the long lane uses all cores. The others share them with the server.
+    threads = {} if lane == "long" else {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    process = subprocess.Popen(
+        [sys.executable, "-m", "klauza", "worker", lane, "--attached"],
+        stdin=subprocess.PIPE,
+        env=threads | dict(os.environ) | {"C_FORCE_ROOT": "1"},
+        start_new_session=True,
+    )
+    if hasattr(os, "setpriority"):
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, process.pid, NICENESS[lane])
+    return process
+
+
+@contextmanager
+def crew() -> Iterator[None]:
+    """One worker a lane, each started again if it dies."""
+    workers = {lane: start(lane) for lane in LANES}
+    over = threading.Event()
+
+    def watch() -> None:
+        while not over.wait(2):
+            for lane, process in workers.items():
+                if process.poll() is not None:
+                    workers[lane] = start(lane)
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        over.set()
+        watcher.join()
+        for process in workers.values():
+            process.kill()  # a job publishes its results in one step, so it can be cut short anywhere
+            process.wait()
+        Worker.objects.filter(name__in=[worker_name(lane, process.pid) for lane, process in workers.items()]).delete()

@@ -1,0 +1,58 @@
+import signal
+import sys
+import threading
+import webbrowser
+from argparse import ArgumentParser
+from contextlib import nullcontext
+from typing import Any
+
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+
+from annotator.accounts import needs_first_account, setup_code
+from annotator.jobs.crew import crew
+from annotator.management.base import KlauzaCommand
+from mlcore.problem import Problem
+
+THREADS = 16
+
+
+class Command(KlauzaCommand):
+    help = "Start the web server and the workers."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--demo", action="store_true", help="add the demo projects if they are missing")
+        parser.add_argument("--host", default="127.0.0.1", help="any other needs KLAUZA_URL")
+        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument("--no-browser", action="store_true")
+        parser.add_argument("--no-workers", action="store_true", help="they run elsewhere, as `klauza worker`")
+
+    def handle(self, host: str, port: int, demo: bool, no_browser: bool, no_workers: bool, **options: Any) -> None:
+        from waitress import create_server
+
+        if host not in ("127.0.0.1", "localhost", "::1") and not settings.PUBLIC_URL:
+            raise Problem("To serve on {host}, set KLAUZA_URL to the address that people will open.", host=host)
+        if demo:
+            from annotator.demo import add_demo
+
+            add_demo()
+        secure = settings.PUBLIC_URL.startswith("https:")
+        try:
+            server = create_server(
+                get_wsgi_application(), host=host, port=port, threads=THREADS, url_scheme="https" if secure else "http"
+            )
+        except (OSError, OverflowError, ValueError) as error:
+            raise Problem(
+                "Cannot listen on port {port} ({error}). Choose another with --port.", port=port, error=error
+            ) from error
+
+        url = (settings.PUBLIC_URL or f"http://{'localhost' if ':' in host else host}:{port}") + "/"
+        if settings.PUBLIC_URL and needs_first_account():
+            url += f"first-account/?code={setup_code()}"
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, signal.default_int_handler)
+        with nullcontext() if no_workers else crew():
+            print(f"Klauza is at {url} and keeps its data in {settings.HOME}. Ctrl+C stops it.", file=sys.stderr)
+            if not no_browser:
+                threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+            server.run()

@@ -1,0 +1,105 @@
+"""Scoring the pool, and writing the head of the queue from the scores."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from django.db import transaction
+
+from annotator.jobs.running import Run
+from annotator.models import Answer, ModelVersion, Project, QueueEntry, Turn, Unit
+from annotator.models.corpus import BLIND
+from annotator.queue import Offer
+from annotator.snapshots import Corpus, Snapshot
+from annotator.suggestions import PoolScores, pool_scores
+from annotator.versions import loaded, version_in_use
+from mlcore.active.selection import choose
+from mlcore.corpus import Example
+from mlcore.evaluation.splits import TEST_SHARE
+from mlcore.model import Model, load
+
+HEAD = 60
+HALF_DONE = 100  # units that wait for a second annotator, put before the head
+
+
+def driver(project: Project, training: str = "") -> str:
+    """The kind that drives the queue: the manager's choice, and the quick model until that one is trained."""
+    chosen = project.driver
+    return chosen if chosen == training or version_in_use(project, chosen) else "quick"
+
+
+def score_pool(run: Run, corpus: Corpus, model: Model, version: ModelVersion) -> PoolScores:
+    units = [unit for unit in corpus.pool(model.pool_characters, model.needs_parse) if unit not in corpus.blind]
+    scores = np.zeros((len(units), len(version.label_ids)))
+    step = max(1, len(units) // 10 if not model.needs_parse else len(units))
+    for start in range(0, len(units), step):
+        run.progress(0.9 + 0.1 * start / len(units))
+        scores[start : start + step] = model.score([corpus.known[unit] for unit in units[start : start + step]])
+    pool = PoolScores(np.array(units, dtype=np.int64), scores, model.decide(scores), {})
+    pool.save(version)
+    return pool
+
+
+def refresh(run: Run, corpus: Corpus, answers: Snapshot) -> None:
+    """Let the driving model suggest, and rank what is left by its scores."""
+    project = run.project
+    version = version_in_use(project, driver(project))
+    if version is None or version.label_ids != [label.pk for label in project.labels]:
+        version = version_in_use(project, "quick")
+    if version is None or not len(answers.data):
+        return
+    pool = pool_scores(version) or score_pool(run, corpus, loaded(version.folder), version)
+    model = load(version.folder, weights=False)
+
+    held = list(Turn.objects.filter(project=project, expires__isnull=False).values_list("unit", flat=True))
+    seen = Unit.objects.filter(project=project, state__in=[Unit.State.LABELLED, Unit.State.SKIPPED])
+    closed = np.isin(pool.unit_ids, [*held, *seen.values_list("pk", flat=True)])
+    examples = corpus.examples(pool.unit_ids[~closed].tolist())
+    units = list(examples)
+    scores = pool.scores[np.searchsorted(pool.unit_ids, units)]
+    turn = Answer.objects.filter(project=project).count()  # reseeds the draw after every answer
+    offers: list[Offer] = [
+        (units[choice.row], choice.reason, None if choice.label is None else version.label_ids[choice.label])
+        for choice in choose(model, list(examples.values()), scores, answers.data, HEAD, turn)
+    ]
+    if version.kind == "quick":  # slower models work out their evidence when it is asked for
+        explain(loaded(version.folder), pool, corpus.examples([*held, *(unit for unit, _, _ in offers)]))
+        pool.save(version)
+
+    head = with_blind_units(project, offers, turn)
+    with transaction.atomic():
+        Project.objects.filter(pk=project.pk).update(version=version)
+        QueueEntry.objects.filter(project=project).delete()
+        QueueEntry.objects.bulk_create(
+            QueueEntry(project=project, unit_id=unit, reason=reason, reason_label=label) for unit, reason, label in head
+        )
+
+
+def explain(model: Model, pool: PoolScores, examples: dict[int, Example]) -> None:
+    """Add the words and spans behind the predictions for those of the units that the pool has."""
+    rows = np.flatnonzero(np.isin(pool.unit_ids, list(examples)))
+    units = pool.unit_ids[rows].tolist()
+    chosen, predicted = [examples[unit] for unit in units], pool.predicted[rows]
+    if chosen:
+        for unit, words, spans in zip(
+            units, model.evidence(chosen, predicted), model.spans(chosen, predicted), strict=True
+        ):
+            pool.evidence[str(unit)] = {"words": whole_numbers(words), "spans": whole_numbers(spans)}
+
+
+def whole_numbers(rows: Iterable[Iterable[int]]) -> list[list[int]]:
+    return [[int(number) for number in row] for row in rows]
+
+
+def with_blind_units(project: Project, offers: list[Offer], seed: int) -> list[Offer]:
+    """Mix in test and overlap units in their fixed random order, which no model influences."""
+    free = Unit.objects.of(project).filter(free__gt=0).values_list("pk", flat=True)
+    half_done = free.filter(state=Unit.State.LABELLED)[:HALF_DONE]
+    blind = list(free.filter(BLIND, state=Unit.State.UNSEEN).order_by("order")[:HEAD])[::-1]
+    share = min(0.9, TEST_SHARE + (1 - TEST_SHARE) * project.overlap)
+    random = np.random.default_rng([seed, 1])
+    head: list[Offer] = [(unit, "overlap", None) for unit in half_done]
+    for offer in offers:
+        while blind and random.random() < share:
+            head.append((blind.pop(), "random", None))
+        head.append(offer)
+    return head

@@ -1,0 +1,69 @@
+"""A model version's scores, and the predictions behind them."""
+
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from annotator.models import ModelVersion
+from mlcore.evaluation.metrics import summary
+from mlcore.model import HeldOut, Model
+
+if TYPE_CHECKING:
+    from annotator.snapshots import Snapshot
+
+MIN_TEST_ANSWERS = 50
+
+
+@dataclass
+class Evaluation:
+    """Columns are the version's `label_ids`."""
+
+    unit_ids: np.ndarray
+    targets: np.ndarray
+    predicted: np.ndarray
+    scores: np.ndarray
+    groups: np.ndarray
+
+
+def evaluation(version: ModelVersion) -> Evaluation | None:
+    try:
+        with np.load(version.folder / "evaluation.npz") as file:
+            return Evaluation(*(file[field.name] for field in fields(Evaluation)))
+    except FileNotFoundError:  # pruned, or trained on too few answers
+        return None
+
+
+def evaluate(
+    version: ModelVersion, model: Model, held_out: HeldOut | None, train: "Snapshot", test: "Snapshot"
+) -> dict[str, Any] | None:
+    """Score on the test set if it has enough answers, and otherwise on held-out training answers."""
+    seen = {folded(example.text) for example in train.data.examples} if len(test.data) else set()
+    unseen = np.flatnonzero([folded(example.text) not in seen for example in test.data.examples])
+    if len(unseen) >= MIN_TEST_ANSWERS:
+        method, side, rows = "test", test, unseen
+        scores = model.score([test.data.examples[row] for row in rows])
+        predicted = model.decide(scores)
+    elif held_out:
+        method, side, rows, scores, predicted = (
+            held_out.method,
+            train,
+            held_out.rows,
+            held_out.scores,
+            held_out.predicted,
+        )
+    else:
+        return None
+    result = Evaluation(side.unit_ids[rows], side.data.targets[rows], predicted, scores, side.data.groups[rows])
+    np.savez(version.folder / "evaluation.npz", **vars(result))
+    return summary(result.targets, predicted, scores, result.groups, model.scheme.labels, model.scheme.multi) | {
+        "method": method,
+        "model_labelled": int(train.model_labelled.sum() + (test.model_labelled[rows].sum() if side is test else 0)),
+        "provisional": side is test and bool(test.tied[rows].any()),
+        "duplicates": len(test.data) - len(unseen),
+        "test_answers": len(unseen),
+    }
+
+
+def folded(text: str) -> str:
+    return " ".join(text.casefold().replace("ё", "е").split())

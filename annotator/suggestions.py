@@ -1,0 +1,86 @@
+"""Suggestions, from the scores that a worker left beside the model. No model is loaded here."""
+
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import orjson
+
+from annotator.models import ModelVersion, Project, Unit
+
+Suggestion = dict[str, Any]
+
+
+@dataclass
+class PoolScores:
+    unit_ids: np.ndarray  # ascending
+    scores: np.ndarray
+    predicted: np.ndarray
+    evidence: dict[str, dict[str, list[list[int]]]]  # by unit id, where it was worked out: "words" and "spans"
+
+    def save(self, version: ModelVersion) -> None:
+        draft = version.folder / f"{secrets.token_hex(8)}.npz"
+        np.savez(
+            draft,
+            unit_ids=self.unit_ids,
+            scores=self.scores.astype(np.float32),
+            predicted=self.predicted,
+            evidence=np.frombuffer(orjson.dumps(self.evidence, default=list), dtype=np.uint8),
+        )
+        draft.replace(version.folder / "pool.npz")
+
+    def suggestion(self, project: Project, version: ModelVersion, unit: int) -> Suggestion | None:
+        row = np.searchsorted(self.unit_ids, unit)
+        if row == len(self.unit_ids) or self.unit_ids[row] != unit:
+            return None
+        ids, evidence = version.label_ids, self.evidence.get(str(unit), {})
+        return {
+            "labels": project.coded([ids[column] for column in np.flatnonzero(self.predicted[row])]),
+            "model": version.pk,
+            "scores": coded_scores(project, zip(ids, self.scores[row].tolist(), strict=True)),
+            "words": evidence.get("words", []),
+            "spans": coded_spans(project, ([s, e, ids[column]] for s, e, column in evidence.get("spans", []))),
+        }
+
+
+def pool_scores(version: ModelVersion | None) -> PoolScores | None:
+    try:
+        return version and read_pool(path := version.folder / "pool.npz", path.stat().st_mtime_ns)
+    except FileNotFoundError:  # pruned a moment ago, or not scored yet
+        return None
+
+
+@lru_cache(maxsize=8)
+def read_pool(path: Path, modified: int) -> PoolScores:
+    with np.load(path) as file:
+        return PoolScores(file["unit_ids"], file["scores"], file["predicted"], orjson.loads(file["evidence"].tobytes()))
+
+
+def suggestions_for(project: Project, units: Iterable[Unit]) -> dict[int, Suggestion | None]:
+    """An imported prediction stands in where the project's model has none. Blind units get neither."""
+    pool = pool_scores(project.version)
+    found: dict[int, Suggestion | None] = {}
+    for unit in units:
+        own = pool.suggestion(project, project.version, unit.pk) if pool and project.version else None
+        # Templates that have learnt nothing yet say less than predictions that someone chose to import.
+        if unit.imported_suggestion and not (own and project.version and project.version.snapshot["train"]):
+            own = imported(project, unit.imported_suggestion)
+        found[unit.pk] = None if unit.blind else own
+    return found
+
+
+def imported(project: Project, stored: dict[str, Any]) -> Suggestion:
+    scores = coded_scores(project, ((int(label), score) for label, score in stored["scores"].items()))
+    return {"labels": project.coded(stored["labels"]), "model": None, "scores": scores, "words": [], "spans": []}
+
+
+def coded_scores(project: Project, scores: Iterable[tuple[int, float]]) -> dict[str, float]:
+    return {project.codes[label]: round(score, 4) for label, score in scores if label in project.codes}
+
+
+def coded_spans(project: Project, spans: Iterable[list[int]]) -> list[dict[str, Any]]:
+    return [{"start": s, "end": e, "label": project.codes[label]} for s, e, label in spans if label in project.codes]

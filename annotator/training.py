@@ -1,0 +1,141 @@
+"""The training jobs, which are the same for every kind of model."""
+
+import platform
+import shutil
+import time
+from functools import cache
+from importlib.metadata import version as installed
+from typing import Any
+
+import numpy as np
+from django.db.models import Max
+
+from annotator import ranking
+from annotator.jobs.running import Run
+from annotator.models import Answer, ModelVersion, Project
+from annotator.scoring import evaluate
+from annotator.snapshots import Corpus, Snapshot, corpus_of
+from annotator.tasks import RETRAIN, RETRAIN_SLOW
+from annotator.versions import loaded, prune_automatic, put_in_use, version_in_use
+from mlcore.evaluation.metrics import macro_f1
+from mlcore.model import HeldOut, Model, model_class
+from mlcore.problem import Problem
+
+SEED = 0
+LIBRARIES = ["klauza", "numpy", "scipy", "scikit-learn", "torch", "slovnet", "pymorphy3"]
+
+
+def retrain(run: Run) -> None:
+    """After new answers or texts: a new quick model, a fresh head of the queue, and slower models when due."""
+    project = run.project
+    with corpus_of(project) as corpus:
+        answers = corpus.labelled("train")
+        if len(answers.data) and project.labels:
+            fit(run, corpus, answers, "quick", {}, automatic=True)
+        ranking.refresh(run, corpus, answers)
+    if due(project, answers):
+        RETRAIN_SLOW.enqueue_once(project)
+
+
+def retrain_slow(run: Run) -> None:
+    with corpus_of(run.project) as corpus:
+        answers = corpus.labelled("train")
+        for last in due(run.project, answers):
+            fit(run, corpus, answers, last.kind, run.project.model_settings.get(last.kind, {}), automatic=True)
+    RETRAIN.enqueue_once(run.project)
+
+
+def due(project: Project, answers: Snapshot) -> list[ModelVersion]:
+    """The latest version of each slow model that the loop keeps up, if the answers have moved on enough."""
+    found = []
+    for kind in {project.driver, "bert"} - {"quick"}:
+        last = ModelVersion.objects.filter(project=project, kind=kind).order_by("-pk").first()
+        if last and last.snapshot["digest"] != answers.digest:
+            fresh = Answer.objects.filter(project=project, pk__gt=last.snapshot["last_answer"], unit__split="train")
+            if fresh.count() >= last.snapshot["next_after"]:
+                found.append(last)
+    return found
+
+
+def train(run: Run, kind: str, settings: dict[str, Any]) -> dict[str, Any]:
+    """Train at someone's request. The loop uses the same settings from then on."""
+    project = run.project
+    with corpus_of(project) as corpus:
+        answers = corpus.labelled("train")
+        if not len(answers.data) or not project.labels:
+            raise Problem("There are no labelled units outside the test set. Label or import some first.")
+        version = fit(run, corpus, answers, kind, settings, automatic=False)
+        if version.in_use:
+            project.refresh_from_db(fields=["model_settings"])
+            project.model_settings[kind] = settings
+            project.save(update_fields=["model_settings"])
+        ranking.refresh(run, corpus, answers)
+    about = {"model": kind, "version": version.pk, "in_use": version.in_use, "seconds": round(version.seconds, 2)}
+    return about | (version.scores or {"method": None, "macro_f1": None})
+
+
+def fit(
+    run: Run, corpus: Corpus, answers: Snapshot, kind: str, settings: dict[str, Any], automatic: bool
+) -> ModelVersion:
+    project, began = run.project, time.monotonic()
+    last_answer = Answer.objects.filter(project=project).aggregate(last=Max("pk"))["last"] or 0
+    model = model_class(kind)(project.scheme, settings, SEED)
+    held_out = model.fit(answers.data, lambda done, **details: run.progress(0.9 * done, **details))
+    test = corpus.labelled("test")
+    version = ModelVersion(
+        project=project,
+        kind=kind,
+        label_ids=[label.pk for label in project.labels],
+        settings=model.settings,
+        seed=SEED,
+        libraries=libraries(),
+        snapshot={
+            "last_answer": last_answer,
+            "digest": answers.digest,
+            "train": len(answers.data),
+            "test": len(test.data),
+            "next_after": int(model.retrain_share * len(answers.data)),
+        },
+        validation_f1=held_out and validation_f1(answers, held_out, held_out.predicted),
+        seconds=time.monotonic() - began,
+        automatic=automatic,
+    )
+    try:
+        model.save(version.folder)
+        version.scores = evaluate(version, model, held_out, answers, test)
+        better = replaces(version, held_out, answers)
+        if better and ranking.driver(project, kind) == kind:
+            ranking.score_pool(run, corpus, model, version)
+        run.check()
+        if better:
+            put_in_use(version)
+        else:
+            version.save()
+    except BaseException:
+        shutil.rmtree(version.folder, ignore_errors=True)
+        raise
+    prune_automatic(project, kind)
+    return version
+
+
+def replaces(version: ModelVersion, held_out: HeldOut | None, answers: Snapshot) -> bool:
+    """A model with a validation set must do as well on it as the version in use, which never trained on it."""
+    current = version_in_use(version.project, version.kind)
+    if not (held_out and held_out.method == "validation" and current and current.label_ids == version.label_ids):
+        return True
+    try:
+        rival: Model = loaded(current.folder)
+    except Problem:
+        return True
+    predicted = rival.decide(rival.score([answers.data.examples[row] for row in held_out.rows]))
+    return (version.validation_f1 or 0) >= (validation_f1(answers, held_out, predicted) or 0)
+
+
+def validation_f1(answers: Snapshot, held_out: HeldOut, predicted: np.ndarray) -> float | None:
+    score = macro_f1(answers.data.targets[held_out.rows], predicted)
+    return None if np.isnan(score) else float(score)
+
+
+@cache
+def libraries() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: installed(name) for name in LIBRARIES}

@@ -1,0 +1,89 @@
+"""The list of projects, a new project, and a project's documents."""
+
+from django import forms
+from django.contrib.auth.decorators import login_required
+from django.core.paginator import Paginator
+from django.db import transaction
+from django.db.models import Count, Q
+from django.db.models.functions import Substr
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.text import slugify
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from annotator.access import project_page, projects_of
+from annotator.models import Answer, Document, Member, Project, Role, Unit
+from annotator.presets import PRESETS
+from annotator.problems import shown
+from annotator.progress import counts, unit_counts
+from annotator.schemes import create_project
+from annotator.views.label_forms import label_table
+from mlcore.problem import Problem
+
+DOCUMENTS_A_PAGE = 30
+LATIN = dict(
+    zip(
+        "абвгдеёжзийклмнопрстуфхцчшщъыьэюя",
+        "a,b,v,g,d,e,e,zh,z,i,j,k,l,m,n,o,p,r,s,t,u,f,h,c,ch,sh,shch,,y,,e,yu,ya".split(","),  # noqa: SIM905
+        strict=True,
+    )
+)
+
+
+class ProjectForm(forms.Form):
+    name = forms.CharField(label=_("Name"), max_length=200)
+    preset = forms.ChoiceField(choices=[(key, key) for key in ("", *PRESETS)], required=False, initial="actions")
+    unit = forms.ChoiceField(label=_("What is labelled"), choices=Project.UnitKind.choices, required=False)
+    multi = forms.BooleanField(label=_("A unit may have several labels"), required=False)
+
+
+def free_slug(name: str) -> str:
+    """A short Latin name for addresses and commands."""
+    stem = slugify("".join(LATIN.get(letter, letter) for letter in name.lower()))[:60].strip("-") or "project"
+    taken = set(Project.objects.filter(slug__startswith=stem).values_list("slug", flat=True))
+    return next(slug for n in range(1, len(taken) + 2) if (slug := stem if n == 1 else f"{stem}-{n}") not in taken)
+
+
+@login_required
+def projects(request: HttpRequest) -> HttpResponse:
+    found = [(project, unit_counts(project)) for project in projects_of(request.user).order_by("pk")]
+    return render(request, "annotator/projects.html", {"projects": found})
+
+
+@login_required
+def new(request: HttpRequest) -> HttpResponse:
+    form = ProjectForm(request.POST or None)
+    own_labels = request.method == "POST" and not request.POST.get("preset")
+    labels = label_table(request.POST if own_labels else None, [], empty_rows=3)
+    if form.is_valid() and (not own_labels or labels.is_valid()):
+        given = form.cleaned_data | {"unit": form.cleaned_data["unit"] or Project.UnitKind.CLAUSE}
+        try:
+            with transaction.atomic():
+                project = create_project(free_slug(given["name"]), **given, owner=request.user)  # type: ignore[arg-type]
+                if own_labels:
+                    labels.save(project)
+            return redirect("import", project.slug)
+        except Problem as problem:
+            form.add_error(None, shown(problem))
+    presets = [(key, gettext(preset.name), gettext(preset.summary)) for key, preset in PRESETS.items()]
+    return render(request, "annotator/new_project.html", {"form": form, "labels": labels, "presets": presets})
+
+
+@project_page(Role.ANNOTATOR)
+def documents(request: HttpRequest, member: Member) -> HttpResponse:
+    project = member.project
+    ids = Document.objects.of(project).order_by("pk").values_list("pk", flat=True)
+    page = Paginator(ids, DOCUMENTS_A_PAGE).get_page(request.GET.get("page"))
+    shown_ids = list(page)
+    listed = Document.objects.filter(pk__in=shown_ids).defer("text").annotate(opening=Substr("text", 1, 160))
+    units = Unit.objects.filter(document__in=shown_ids, retired=False).values_list("document")
+    tallies = {pk: rest for pk, *rest in units.annotate(Count("pk"), done=Count("pk", Q(state=Unit.State.LABELLED)))}
+    context = {
+        "project": project,
+        "counts": counts(member),
+        "page": page,
+        "documents": [(document, *tallies.get(document.pk, (0, 0))) for document in listed.order_by("pk")],
+        "model_labelled": Answer.objects.filter(project=project, source=Answer.Source.MODEL).exists(),
+    }
+    return render(request, "annotator/documents.html", context)

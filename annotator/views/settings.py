@@ -1,0 +1,75 @@
+"""A manager's pages: the project's name and labels, and proposed splits and merges."""
+
+from django import forms
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from annotator import recutting
+from annotator.access import project_page
+from annotator.items import passage
+from annotator.models import Member, Proposal, Role, Unit
+from annotator.problems import shown
+from annotator.tasks import RETRAIN
+from annotator.views.label_forms import label_table
+from mlcore.problem import Problem
+
+
+class SettingsForm(forms.Form):
+    name = forms.CharField(label=_("Name"), max_length=200)
+    overlap = forms.FloatField(
+        label=_("Share of units for two annotators, %"),
+        help_text=_("Applies to texts imported from now on. These units are labelled blind."),
+        min_value=0,
+        max_value=100,
+    )
+
+
+@project_page(Role.MANAGER)
+def settings(request: HttpRequest, member: Member) -> HttpResponse:
+    project = member.project
+    form = SettingsForm(request.POST or None, initial={"name": project.name, "overlap": f"{project.overlap * 100:g}"})
+    labels = label_table(request.POST or None, project.labels, empty_rows=0 if project.labels else 3)
+    if form.is_valid() and labels.is_valid():
+        try:
+            with transaction.atomic():
+                project.name, project.overlap = form.cleaned_data["name"], form.cleaned_data["overlap"] / 100
+                project.save(update_fields=["name", "overlap"])
+                labels.save(project)
+        except Problem as problem:
+            form.add_error(None, shown(problem))
+        else:
+            RETRAIN.enqueue_once(project)
+            messages.success(request, gettext("The settings are saved."))
+            return redirect("settings", project.slug)
+    return render(request, "annotator/settings.html", {"form": form, "labels": labels, "project": project})
+
+
+@project_page(Role.MANAGER)
+def proposals(request: HttpRequest, member: Member) -> HttpResponse:
+    waiting = Proposal.objects.filter(project=member.project).select_related("unit", "user").order_by("pk")
+    if request.method == "POST":
+        chosen = request.POST.get("accept") or request.POST.get("reject", "")
+        for proposal in waiting.filter(pk=chosen) if chosen.isdecimal() else []:
+            try:
+                if "accept" in request.POST:
+                    recutting.accept(proposal)
+                proposal.delete()
+            except Problem as problem:
+                messages.error(request, shown(problem))
+        return redirect("proposals", member.project.slug)
+    return render(request, "annotator/proposals.html", {"proposals": [(p, *halves(p)) for p in waiting[:50]]})
+
+
+def halves(proposal: Proposal) -> tuple[str, str]:
+    """The text on each side of the border that would be made or removed."""
+    units = [proposal.unit]
+    if proposal.split_at is None:
+        later = Unit.objects.filter(document=proposal.unit.document_id, start__gt=proposal.unit.start, retired=False)
+        units += later.order_by("start")[:1]
+    text = passage(proposal.unit.document_id, units)["text"]
+    border = (proposal.split_at or units[-1].start) - proposal.unit.start
+    return text[:border], text[border:]

@@ -1,0 +1,3 @@
+from klauza.cli import main
+
+main()
