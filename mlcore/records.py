@@ -24,6 +24,14 @@ def given_units(record: Record) -> list[tuple[Unit, Record]]:
     return list(units.values())
 
 
+def retired_units(record: Record) -> list[tuple[Unit, Record]]:
+    """Units that a split or merge replaced, kept for their answers."""
+    return [
+        (tuple((start, end) for start, end in entry.get("pieces") or [(entry["start"], entry["end"])]), entry)
+        for entry in record.get("retired", ())
+    ]
+
+
 def clause_entries(units: Iterable[tuple[Unit, Record]]) -> list[Record]:
     """The reverse of `given_units`. Later pieces repeat their clause's labels and scores."""
     entries = []
@@ -61,16 +69,18 @@ def entries(record: Record) -> list[Record]:
 
 def label_sets(records: Iterable[Record]) -> Iterator[list[str]]:
     for record in records:
-        for entry in entries(record):
-            yield from (answer["labels"] for answer in entry.get("answers") or [entry] if "labels" in answer)
+        for entry in entries(record) + record.get("retired", []):
+            for answer in entry.get("answers") or [entry]:
+                if "labels" in answer:
+                    yield answer["labels"]
 
 
 def scheme_from(records: Sequence[Record]) -> Scheme:
     """The scheme that a file implies. It has one label a unit only if every labelled unit has exactly one."""
     sets = {frozenset(labels) for labels in label_sets(records)}
-    codes = set().union(*sets, *(entry.get("scores", ()) for record in records for entry in entries(record)))
+    scored = {code for record in records for entry in entries(record) for code in entry.get("scores", ())}
     return Scheme(
-        labels=tuple(sorted(codes)),
+        labels=tuple(sorted(scored.union(*sets))),
         multi=not sets or any(len(labels) != 1 for labels in sets),
         unit="clause" if any("clauses" in record for record in records) else "text",
     )

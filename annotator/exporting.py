@@ -1,0 +1,190 @@
+"""A project's documents as records, and as a file, a portion at a time."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+import orjson
+from django.db.models import Exists, OuterRef, QuerySet, Sum
+
+from annotator import consensus
+from annotator.formats import WRITERS
+from annotator.formats.flat import Layout, cell
+from annotator.models import Answer, Batch, Document, Project, Unit
+from annotator.models.corpus import pieces_of
+from annotator.rows import fetch
+from annotator.storing import Vote
+from mlcore.records import Record, clause_entries
+
+DOCUMENTS_AT_ONCE = 2000
+CHARACTERS_AT_ONCE = 2_000_000
+CHUNK_BYTES = 2**18
+META_COLUMNS = 200
+
+UNIT = ["document", "pk", "start", "end", "parts", "split", "retired"]
+DETAILS = ["note", "seconds", "created", "reason", "suggestion"]
+VOTE_AT = slice(len(UNIT), len(UNIT) + len(Vote._fields))
+DETAILS_AT = slice(VOTE_AT.stop, None)
+
+Row = tuple[Any, ...]
+
+
+def counts(project: Project) -> dict[str, int]:
+    """JSON has a record a document, and CSV a row a unit."""
+    sums = _batches(project).aggregate(documents=Sum("document_count", default=0), units=Sum("unit_count", default=0))
+    return sums | {"labelled": Unit.objects.live(project).filter(state=Unit.State.LABELLED).count()}
+
+
+def export(project: Project, format: str) -> Iterator[bytes]:
+    """The file in chunks, each of whole characters."""
+    writer = WRITERS[format]
+    chunk = bytearray()
+    for part in writer.write(records(project), _layout(project) if writer.flat else Layout()):
+        chunk += part
+        if len(chunk) > CHUNK_BYTES:
+            yield bytes(chunk)
+            chunk.clear()
+    yield bytes(chunk)
+
+
+def records(project: Project) -> Iterator[Record]:
+    """In the order of import."""
+    marker = Marker(project)
+    whole = project.unit == "text"
+    for batch, ids in _portions(project):
+        documents = Document.objects.filter(batch=batch, pk__range=ids).order_by("pk")
+        units = Unit.objects.filter(batch=batch, document__gte=ids[0], document__lte=ids[1])
+        # One statement reads units with their answers, so a split that happens meanwhile is seen whole or not at all.
+        rows = fetch(
+            units.order_by("document", "start", "pk", "answer"),
+            *UNIT,
+            *(f"answer__{name}" for name in (*Vote._fields, *DETAILS)),
+        )
+        rows_of = {document: list(own) for document, own in groupby(rows, itemgetter(0))}
+        for pk, name, text, split, meta in fetch(documents, "pk", "name", "text", "split", "meta"):
+            record = {"id": name, "text": text, "split": split}
+            if meta != "{}":
+                # PostgreSQL keeps keys in an order of its own.
+                record["meta"] = orjson.loads(orjson.dumps(orjson.loads(meta), option=orjson.OPT_SORT_KEYS))
+            record |= marker.marks(rows_of[pk], text) if whole else marker.parts(rows_of.get(pk, []), text, split)
+            yield record
+
+
+class Marker:
+    """Says what a unit's answers come to, in the labels as they are now."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.live = {label.code: label.pk for label in project.labels}
+        self.settled = lru_cache(maxsize=4096)(self._settled)
+
+    def parts(self, rows: list[Row], text: str, side: str) -> Record:
+        live, retired = [], []
+        divided = any(row[5] != side for row in rows)
+        for _, group in groupby(rows, itemgetter(1)):
+            own = list(group)
+            _, _, start, end, parts, split, is_retired = own[0][: len(UNIT)]
+            pieces = pieces_of(start, end, parts and orjson.loads(parts))
+            entry = ({"split": split} if divided else {}) | self.marks(own, text)
+            if not is_retired:
+                live.append((pieces, entry))
+            elif "answers" in entry:
+                retired.append({"start": start, "end": end, **({"pieces": pieces} if parts else {}), **entry})
+        return {"clauses": clause_entries(live), **({"retired": retired} if retired else {})}
+
+    def marks(self, rows: list[Row], text: str) -> Record:
+        if rows[0][VOTE_AT.start] is None:
+            return {}
+        agreed, standing = self.settled(*[row[VOTE_AT] for row in rows])
+        answers = []
+        for position, said in standing:
+            answer = _quoting(said, text)
+            note, seconds, answer["time"], reason, suggestion = rows[position][DETAILS_AT]
+            if seconds is not None:
+                answer["seconds"] = seconds
+            if note:
+                answer["note"] = note
+            if reason:
+                answer["reason"] = reason
+            if suggestion and (shown := orjson.loads(suggestion)):
+                answer["suggested"] = self.project.coded(shown["labels"])
+            answers.append(answer)
+        marks = _quoting(agreed, text)
+        if answers:
+            marks["answers"] = answers
+        return marks
+
+    def _settled(self, *votes: Row) -> tuple[Record, list[tuple[int, Record]]]:
+        """The agreed labels, and each standing answer with its position."""
+        answers = [Vote(*vote).answer() for vote in votes]
+        codes = self.project.codes
+        for position, answer in enumerate(answers):
+            answer.pk = position
+            answer.labels = [self.live[code] for code in self.project.coded(answer.labels)]
+            answer.spans = [[start, end, self.live[codes[pk]]] for start, end, pk in answer.spans if pk in codes]
+            answer.newest_label = max([answer.newest_label, *answer.labels])
+        unit = Unit()
+        consensus.settle(unit, answers)
+        agreed = {} if unit.labels is None else self._verdict(unit, unit.model_labelled)
+        if unit.unknown:
+            agreed["ties"] = self.project.coded(unit.unknown)
+        return agreed, [(answer.pk, self._said(answer)) for answer in consensus.standing(answers)]
+
+    def _said(self, answer: Answer) -> Record:
+        by_model = answer.source == Answer.Source.MODEL
+        said = {"skipped": True} if answer.state == Answer.State.SKIPPED else self._verdict(answer, by_model)
+        return {"annotator": answer.annotator, **said, **({"adjudicated": True} if answer.adjudicated else {})}
+
+    def _verdict(self, source: Unit | Answer, by_model: bool) -> Record:
+        labels = self.project.coded(source.labels)
+        spans = sorted({(start, end, self.project.codes[pk]) for start, end, pk in source.spans or ()})
+        unknown = sorted(code for code, pk in self.live.items() if pk > source.newest_label)
+        extras = {"spans": spans, "unknown": unknown, "model_labelled": by_model}
+        return {"labels": labels} | {key: value for key, value in extras.items() if value}
+
+
+def _quoting(verdict: Record, text: str) -> Record:
+    if "spans" not in verdict:
+        return verdict.copy()
+    return verdict | {
+        "spans": [{"start": s, "end": e, "label": code, "text": text[s:e]} for s, e, code in verdict["spans"]]
+    }
+
+
+def _batches(project: Project) -> QuerySet[Batch]:
+    return Batch.objects.filter(project=project, published=True).order_by("pk")
+
+
+def _portions(project: Project) -> Iterator[tuple[int, tuple[int, int]]]:
+    """A batch with the first and last id of some of its documents."""
+    for batch in list(_batches(project).values_list("pk", flat=True)):
+        last = 0
+        while sizes := fetch(
+            Document.objects.filter(batch=batch, pk__gt=last).order_by("pk")[:DOCUMENTS_AT_ONCE], "pk", "length"
+        ):
+            first, taken = sizes[0][0], 0
+            for last, length in sizes:
+                taken += length
+                if taken >= CHARACTERS_AT_ONCE or last == sizes[-1][0]:
+                    yield batch, (first, last)
+                    first, taken = last + 1, 0
+
+
+def _layout(project: Project) -> Layout:
+    units = Unit.objects.live(project)
+    described = Document.objects.of(project).exclude(meta={})
+    if project.unit != "text":
+        described = described.filter(Exists(Unit.objects.filter(document=OuterRef("pk"))))
+    keys: set[str] = set()
+    for meta in described.values_list("meta", flat=True).iterator():
+        if not meta.keys() <= keys:
+            keys.update(key for key, value in meta.items() if cell(value))
+            keys = set(sorted(keys, key=lambda key: (key != "group", key))[:META_COLUMNS])
+    return Layout(
+        codes=sorted(label.code for label in project.labels),
+        clauses=project.unit != "text",
+        model_labelled=units.filter(model_labelled=True).exists(),
+        meta=sorted(keys),
+    )

@@ -1,0 +1,78 @@
+"""Files in and out. Plain Python: a format is one module that turns a file into records, or records into bytes."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from annotator.formats import delimited, json_array, json_lines, plain
+from annotator.formats.checking import checked
+from annotator.formats.flat import Layout
+from annotator.formats.source import MAX_RECORDS, Numbered, Reading, Source
+from mlcore.problem import Problem
+from mlcore.records import Record
+
+
+class Writer(NamedTuple):
+    write: Callable[[Iterable[Record], Layout], Iterator[bytes]]
+    suffix: str
+    media_type: str
+    flat: bool = False  # a row a unit, rather than a record a document
+
+
+READERS: dict[str, Callable[[Source], Numbered]] = {
+    "text": plain.read,
+    "lines": plain.read_lines,
+    "csv": delimited.read,
+    "jsonl": json_lines.read,
+    "json": json_array.read,
+}
+WRITERS = {
+    "jsonl": Writer(json_lines.write, "jsonl", "application/jsonl"),
+    "json": Writer(json_array.write, "json", "application/json"),
+    "csv": Writer(delimited.write, "csv", "text/csv", flat=True),
+    "csv-semicolon": Writer(delimited.write_with_semicolons, "csv", "text/csv", flat=True),
+}
+SUFFIXES = {
+    **dict.fromkeys(["", ".txt", ".text", ".md"], "text"),
+    **dict.fromkeys([".csv", ".tsv", ".tab"], "csv"),
+    **dict.fromkeys([".jsonl", ".ndjson"], "jsonl"),
+    ".json": "json",
+}
+
+
+def read(
+    path: str | Path, name: str | None = None, reading: Reading | None = None, labels: Mapping[str, str] | None = None
+) -> Iterator[Record]:
+    """The file's records, checked, each with an `id`. `name` stands for the path in messages and gives the format."""
+    return (record for _, record in numbered(Source(path, name, reading, labels)))
+
+
+def numbered(source: Source) -> Numbered:
+    """The checked records beside the lines they start on."""
+    count, stem = 0, source.stem
+    for count, (line, raw) in enumerate(READERS[format_of(source)](source), 1):
+        try:
+            if count > MAX_RECORDS:
+                raise Problem("A file can hold {limit} texts. Divide it.", limit=MAX_RECORDS)
+            record = checked(raw)
+        except Problem as problem:
+            raise source.at(line, problem) from None
+        if "id" not in record:
+            record["id"] = f"{stem}-{count}"
+        yield line, record
+    if not count:
+        raise Problem("{file} has no text in it.", file=source.name)
+
+
+def format_of(source: Source) -> str:
+    if source.reading.format:
+        return source.reading.format
+    suffix = Path(source.name).suffix.lower()
+    if suffix not in SUFFIXES:
+        raise Problem(
+            "{file}: Klauza cannot read {suffix} files. Save it as .txt, .csv, .tsv, .jsonl or .json.",
+            file=source.name,
+            suffix=suffix,
+        )
+    # Excel's "Unicode text" is a table in a .txt file.
+    return "csv" if SUFFIXES[suffix] == "text" and delimited.has_tabbed_header(source.text) else SUFFIXES[suffix]

@@ -1,0 +1,84 @@
+"""What each column of a table holds."""
+
+from collections.abc import Mapping, Sequence
+
+from annotator.formats import flat
+from annotator.formats.names import DECIMAL_COMMA, code_of, folded, meaning, quoted, refuse_date
+from mlcore.problem import Problem
+
+PLACE = ["document", "start", "end", "pieces"]
+SINGLE = ["text", "id", "split", "group", "title", flat.MODEL_LABELLED, *PLACE]
+# "labels" names labels in its cells; "flag" is one label's column of 0 and 1.
+ROLES = [*SINGLE, "labels", "flag", "meta", "skip"]
+
+FLAGS = {
+    **dict.fromkeys(["1", "1.0", "1,0", "1.00", "1,00", "true", "истина", "yes", "да", "+", "x", "х", "✓"], "1"),
+    **dict.fromkeys(["0", "0.0", "0,0", "0.00", "0,00", "false", "ложь", "no", "нет", "-", "–", "—"], "0"),
+    **dict.fromkeys([flat.TIE, "0,5"], flat.TIE),
+    **dict.fromkeys(["na", "n/a", "nan", "null"], flat.UNKNOWN),
+    "": "",
+}
+
+
+def is_ours(header: Sequence[str]) -> bool:
+    """Whether Klauza wrote the table: then its cells are exact, and a column with no prefix is a label's."""
+    return any(list(header[: len(start)]) == start for start in (flat.OF_TEXTS, flat.OF_CLAUSES))
+
+
+def guessed_roles(header: Sequence[str], rows: Sequence[Sequence[str]], labels: Mapping[str, str]) -> list[str]:
+    names = [folded(heading) for heading in header]
+    placed = set(PLACE) <= set(names)
+    roles: list[str] = []
+    for heading, name in zip(header, names, strict=True):
+        role = name if name == flat.MODEL_LABELLED or (placed and name in PLACE) else meaning(heading) or ""
+        if role != "text" and code_of(heading.strip(), labels) and _holds_flags(rows, len(roles)):
+            role = "flag"
+        elif name.startswith((flat.META, flat.LABEL)):
+            role = "meta" if name.startswith(flat.META) else "flag"
+        elif not role and name.rstrip("0123456789").rstrip(" _") in ("label", "метка"):
+            role = "labels"
+        elif role in SINGLE and role in roles and not (role == "text" and name in ("text", "текст")):
+            role = "meta"
+        roles.append(role)
+    if roles.count("text") > 1:  # "text" beats its synonyms
+        main = [n for n, name in enumerate(names) if name in ("text", "текст")]
+        roles = ["meta" if role == "text" and n not in main else role for n, role in enumerate(roles)]
+    for n, role in enumerate(roles):
+        if not role:
+            filled = any(row[n].strip() for row in rows)
+            is_flag = code_of(header[n].strip(), labels) or (
+                "labels" not in roles and (filled or is_ours(header)) and _holds_flags(rows, n, strays=0.2)
+            )
+            roles[n] = "flag" if names[n] and is_flag else "meta" if filled else "skip"
+    return roles
+
+
+def check_roles(header: Sequence[str], roles: Sequence[str]) -> None:
+    if len(roles) != len(header):
+        raise Problem("The table has {count} columns. Say what each of them holds.", count=len(header))
+    if "text" not in roles:
+        raise Problem(
+            "No column is headed “text” or “текст”; the first row has: {found}. "
+            "Add that heading, or choose the column on the import page.",
+            found=", ".join(map(quoted, header[:8])),
+        )
+    for role in SINGLE:
+        if roles.count(role) > 1:
+            raise Problem("Several columns hold “{key}”. Keep one of them.", key=role)
+    if 0 < len(set(PLACE) & set(roles)) < len(PLACE):
+        raise Problem("The columns document, start, end and pieces go together. Use all of them or none.")
+
+
+def flag_code(heading: str, labels: Mapping[str, str]) -> str:
+    name = heading.strip().removeprefix(flat.LABEL)
+    if code := code_of(name, labels):
+        return code
+    refuse_date(name)
+    return name.replace(",", ".") if DECIMAL_COMMA.fullmatch(name) else name
+
+
+def _holds_flags(rows: Sequence[Sequence[str]], column: int, strays: float = 0) -> bool:
+    """A few stray values do not hide a label's column: they are refused by line when it is read."""
+    cells = [row[column] for row in rows if row[column].strip()]
+    others = {value for value in set(cells) if folded(value) not in FLAGS}
+    return len(others) <= 3 and sum(value in others for value in cells) <= strays * len(cells)

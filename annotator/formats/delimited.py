@@ -1,0 +1,108 @@
+"""CSV and TSV, as spreadsheets save them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from annotator.formats import flat
+from annotator.formats.names import HEADINGS
+from annotator.formats.source import MAX_FILE_BYTES, Numbered, Source
+from annotator.formats.tables import Table, records_of, table_of
+from mlcore.problem import Problem
+from mlcore.records import Record
+
+DELIMITERS = [",", ";", "\t", "|"]
+ONE_COLUMN = "\0"  # no text has it
+HEADER_WITHIN = 30  # lines
+HEADER = re.compile(
+    rf"(?:^|[,;\t|])[^\S\t]*\"?\s*(?:{HEADINGS['text'].replace(', ', '|')})\s*\"?(?: *[,;\t|]|\s*$)", re.I
+)
+DECLARED = re.compile(r'"?sep=([,;\t|])', re.IGNORECASE)
+# A spreadsheet would run these as formulas. Counting apostrophes in makes the guard reversible.
+FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+csv.field_size_limit(MAX_FILE_BYTES)
+
+
+def read(source: Source) -> Numbered:
+    return records_of(table(source))
+
+
+def table(source: Source) -> Table:
+    header_line, delimiter = layout(source)
+    above = max(header_line - 1, 1 if DECLARED.match(source.text) else 0)
+    return table_of(source, header_line, _rows(source, above, delimiter))
+
+
+def layout(source: Source) -> tuple[int, str]:
+    """The header's line and the delimiter. A header has no prose in it, so it shows the delimiter best."""
+    top, declared = _top(source.text), DECLARED.match(source.text)
+    named = next((number for number, line in enumerate(top, 1) if _is_header(line)), None)
+    header_line = source.reading.header if source.reading.header is not None else named or (2 if declared else 1)
+    sample = top[header_line - 1] if header_line == named else "".join(top[max(header_line - 1, 0) :])
+    return header_line, source.reading.delimiter or (declared[1] if declared else _delimiter(sample))
+
+
+def has_tabbed_header(text: str) -> bool:
+    return any("\t" in line.strip() and _is_header(line.replace(",", ".").replace(";", ".")) for line in _top(text))
+
+
+def _top(text: str) -> list[str]:
+    return list(islice(io.StringIO(text[:200_000], newline=""), HEADER_WITHIN))
+
+
+def _is_header(line: str) -> bool:
+    return len(line) < 20_000 and bool(HEADER.search(line))
+
+
+def _delimiter(sample: str) -> str:
+    import duckdb
+
+    with TemporaryDirectory() as folder, duckdb.connect() as database:
+        path = Path(folder, "sample.csv")
+        path.write_text(sample.strip("\r\n") + "\n", encoding="utf-8")
+        query = "SELECT Delimiter, len(Columns) FROM sniff_csv(?, ignore_errors = true, all_varchar = true)"
+        try:
+            [(delimiter, columns)] = database.execute(query, [str(path)]).fetchall()
+        except duckdb.Error:
+            return ONE_COLUMN
+    return delimiter if columns > 1 else ONE_COLUMN
+
+
+def _rows(source: Source, above: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    lines = islice(io.StringIO(source.text, newline=""), above, None)
+    reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
+    line = above + 1
+    try:
+        for cells in reader:
+            yield line, [cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell for cell in cells]
+            line = above + reader.line_num + 1
+    except csv.Error:
+        problem = Problem(
+            "A cell opens with a double quote but does not end with one. "
+            "Put the whole cell in double quotes, and double those inside it."
+        )
+        raise source.at(line, problem) from None
+
+
+def write(records: Iterable[Record], layout: flat.Layout, delimiter: str = ",") -> Iterator[bytes]:
+    yield "\ufeff".encode()  # without it Excel garbles Cyrillic
+    # The csv module would leave leading spaces and the other delimiter bare, which readers then trim or split at.
+    needs_quotes = re.compile(r'[",;\t\r\n]').search
+
+    def written(cell: str) -> str:
+        if FORMULA.match(cell):
+            cell = "'" + cell
+        return '"' + cell.replace('"', '""') + '"' if cell[:1] == " " or needs_quotes(cell) else cell
+
+    for row in flat.rows(records, layout):
+        yield (delimiter.join([cell if cell.isalnum() else written(cell) for cell in row]) + "\r\n").encode()
+
+
+def write_with_semicolons(records: Iterable[Record], layout: flat.Layout) -> Iterator[bytes]:
+    """What Excel expects where the comma is the decimal sign, as in Russian."""
+    return write(records, layout, ";")

@@ -1,0 +1,100 @@
+"""A file being read: its text, the user's corrections to the reading, and the limits."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import chardet
+
+from mlcore.problem import Problem
+
+MAX_FILE_BYTES = 500 * 2**20
+MAX_RECORDS = 2_000_000
+MAX_TEXT_LENGTH = 10_000_000
+MAX_NESTING = 50
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1251", "koi8-r", "cp866"]
+
+Numbered = Iterator[tuple[int, Any]]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read a file. What is left empty is worked out from the file."""
+
+    format: str = ""
+    encoding: str = ""
+    delimiter: str = ""
+    header: int | None = None  # its line; 0 if the table has none
+    roles: list[str] = field(default_factory=list)  # of the columns, see `columns.ROLES`
+
+
+class Source:
+    def __init__(
+        self,
+        path: str | Path,
+        name: str | None = None,
+        reading: Reading | None = None,
+        labels: Mapping[str, str] | None = None,
+    ) -> None:
+        self.path = Path(path)
+        self.name = (name or self.path.name).encode(errors="replace").decode()
+        self.reading = reading or Reading()
+        self.labels = labels or {}  # the project's codes by their spellings, see `names.code_of`
+        self.declared: list[str] = []  # labels that the file names, whether or not it uses them
+        self.header_line = 1  # where it names them
+
+    @property
+    def stem(self) -> str:
+        return Path(self.name).stem
+
+    @cached_property
+    def data(self) -> bytes:
+        try:
+            size = self.path.stat().st_size
+            if size <= MAX_FILE_BYTES:
+                return self.path.read_bytes()
+        except OSError as error:
+            raise Problem("{file} cannot be opened: {why}.", file=self.name, why=error.strerror) from None
+        raise too_large(self.name)
+
+    @cached_property
+    def encoding(self) -> str:
+        if self.reading.encoding or not self.data:
+            return self.reading.encoding or "utf-8"
+        found = chardet.detect(self.data, include_encodings=ENCODINGS, max_bytes=len(self.data))["encoding"]
+        if not found:
+            raise Problem("{file} is not a text file. Save it as text in UTF-8.", file=self.name)
+        return found
+
+    @cached_property
+    def text(self) -> str:
+        try:
+            text = self.data.decode(self.encoding).removeprefix("\ufeff")
+        except UnicodeDecodeError as error:
+            line = self.data[: error.start].decode(self.encoding, "replace").count("\n") + 1
+            problem = Problem("This is not valid {encoding}. Save the file as UTF-8.", encoding=self.encoding)
+            raise self.at(line, problem) from None
+        if "\0" in text:
+            raise self.at(text.count("\n", 0, text.index("\0")) + 1, has_nul())
+        return text
+
+    def forget(self) -> None:
+        """Free the file's contents."""
+        del self.data, self.text
+
+    def at(self, line: int, problem: Problem) -> Problem:
+        return Problem("{file}, line {line}: {problem}", file=self.name, line=line, problem=problem)
+
+
+def too_large(name: str) -> Problem:
+    return Problem("{file} is larger than {limit} MB. Divide it.", file=name, limit=MAX_FILE_BYTES >> 20)
+
+
+def too_long() -> Problem:
+    return Problem("A text can have {limit} characters. Divide this one.", limit=MAX_TEXT_LENGTH)
+
+
+def has_nul() -> Problem:
+    return Problem("There is a NUL character (U+0000) here. Remove it.")

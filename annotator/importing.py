@@ -1,0 +1,189 @@
+"""Imports: all or nothing, and without holding up people who are labelling."""
+
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from annotator import formats
+from annotator.fitting import Labels, fitted, spellings
+from annotator.formats.checking import checked
+from annotator.formats.source import Reading, Source
+from annotator.jobs.running import Run
+from annotator.jobs.tasks import SILENCE
+from annotator.models import Batch, Document, Job, Label, Project
+from annotator.presets import PRESETS
+from annotator.schemes import create_project
+from annotator.sides import Sides
+from annotator.storing import Writer
+from annotator.tasks import ANALYSE, IMPORT, RETRAIN
+from mlcore.language.parse import collector_paused
+from mlcore.model import Progress, silent
+from mlcore.problem import Problem
+from mlcore.records import Record, scheme_from
+
+READING_SHARE = 0.1  # of the progress bar
+ABANDONED_AFTER = timedelta(days=1)
+REMOVED_AT_ONCE = 200  # documents
+
+
+class Incoming:
+    """Checked records, each with a way to say where it came from."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name[:255]
+        self.records: list[Record] = []
+        self.places: list[tuple[Callable[[int, Problem], Problem], int]] = []
+        self.sources: list[Source] = []
+        self.prose = False
+
+    def read(self, source: Source) -> None:
+        at = source.at
+        for line, record in formats.numbered(source):
+            self.records.append(record)
+            self.places.append((at, line))
+        self.sources.append(source)
+        self.prose |= formats.format_of(source) == "text"
+        source.forget()
+
+    def fit(self, project: Project) -> Labels:
+        labels = Labels(project)
+        for source in self.sources:
+            try:
+                labels.note(source.declared)
+            except Problem as problem:
+                raise source.at(source.header_line, problem) from None
+        for number, (at, line) in enumerate(self.places):
+            try:
+                record = self.records[number] = fitted(self.records[number], project.unit)
+                labels.check(record)
+            except Problem as problem:
+                raise at(line, problem) from None
+        return labels
+
+
+@collector_paused()
+def import_records(project: Project, records: Iterable[Record], name: str, progress: Progress = silent) -> Batch:
+    def at(number: int, problem: Problem) -> Problem:
+        return Problem("{file}, record {number}: {problem}", file=name, number=number, problem=problem)
+
+    @contextmanager
+    def publishing() -> Iterator[dict[str, Any]]:
+        with transaction.atomic():
+            yield {}
+
+    incoming = Incoming(name)
+    for number, record in enumerate(records, 1):
+        try:
+            incoming.records.append({"id": f"{name}-{number}"} | checked(record))
+        except Problem as problem:
+            raise at(number, problem) from None
+        incoming.places.append((at, number))
+    return _store(project, incoming, progress, publishing)
+
+
+@collector_paused()
+def import_files(
+    run: Run,
+    files: Sequence[dict[str, Any]],
+    upload: str = "",
+    new: dict[str, str] | None = None,
+    overlap: float | None = None,
+) -> None:
+    """Each file is `{"path", "name"?, "reading"?}`. A job with no project makes `new`: `{"slug", "preset"}`."""
+    sweep(run.job)
+    known = PRESETS[new["preset"]].labels if new and new["preset"] else []
+    labels = spellings([Label(**label._asdict(), translated=True) for label in known] if new else run.project.labels)
+    sources = [Source(f["path"], f.get("name"), Reading(**f.get("reading", {})), labels) for f in files]
+    incoming = Incoming(", ".join(source.name for source in sources))
+    for number, source in enumerate(sources, 1):
+        incoming.read(source)
+        run.progress(READING_SHARE * number / len(sources))
+    project = _new_project(incoming, **new) if new else run.project
+
+    def progress(done: float, /, **details: Any) -> None:
+        run.progress(READING_SHARE + (1 - READING_SHARE) * done, **details)
+        if details:
+            run.row.update(details=run.job.details)
+
+    @contextmanager
+    def publishing() -> Iterator[dict[str, Any]]:
+        with run.publishing() as result:
+            run.row.update(project=project)
+            if overlap is not None:
+                Project.objects.filter(pk=project.pk).update(overlap=overlap)
+            yield result
+
+    if overlap is not None:
+        project.overlap = overlap
+    try:
+        _store(project, incoming, progress, publishing)
+    except BaseException:
+        if new and not project.batch_set.exists():
+            project.delete()
+        raise
+    if upload:
+        shutil.rmtree(settings.UPLOADS_FOLDER / upload, ignore_errors=True)
+
+
+def sweep(current: Job) -> None:
+    """Remove what killed imports left, an earlier attempt at this job included."""
+    hidden = dict(Batch.objects.filter(published=False).values_list("pk", "created"))
+    now = timezone.now()
+    alive = Q(state=Job.State.RUNNING, heartbeat__gt=now - SILENCE) & ~Q(pk=current.pk)
+    for pk, created in hidden.items():
+        jobs = Job.objects.filter(task=IMPORT.name, details__batch=pk)
+        if not jobs.filter(alive).exists() and (jobs.exists() or created < now - ABANDONED_AFTER):
+            _remove(pk)
+
+
+def _new_project(incoming: Incoming, slug: str, preset: str) -> Project:
+    if preset:
+        return create_project(slug, preset=preset)
+    scheme = scheme_from(incoming.records)
+    unit = "clause" if incoming.prose and not scheme.labels else scheme.unit
+    return create_project(slug, unit=unit, multi=scheme.multi)
+
+
+def _store(
+    project: Project,
+    incoming: Incoming,
+    progress: Progress,
+    publishing: Callable[[], AbstractContextManager[dict[str, Any]]],
+) -> Batch:
+    labels = incoming.fit(project)
+    sides = Sides(project, incoming.records)
+    batch = Batch.objects.create(project=project, name=incoming.name)
+    try:
+        progress(0, batch=batch.pk)
+        labels.store()
+        writer = Writer(batch, sides, labels.ids)
+        writer.write(progress)
+        batch.published, batch.document_count, batch.unit_count = True, len(incoming.records), writer.counts["units"]
+        with publishing() as result:
+            batch.save(force_update=True)
+            labels.publish()
+            project.mark_changed()
+            counted = ("documents", "units", "labelled", "test", "answers", "suggestions")
+            result |= {"project": project.slug, **{name: writer.counts[name] for name in counted}, **sides.report()}
+            result["new_labels"] = [label.code for label in labels.created]
+    except BaseException:
+        _remove(batch.pk)
+        labels.discard()
+        raise
+    ANALYSE.enqueue_once(project)
+    RETRAIN.enqueue_once(project)
+    return batch
+
+
+def _remove(batch_id: int) -> None:
+    documents = Document.objects.filter(batch=batch_id, batch__published=False).only("pk")
+    while ids := list(documents.values_list("pk", flat=True)[:REMOVED_AT_ONCE]):
+        documents.filter(pk__in=ids).delete()
+    Batch.objects.filter(pk=batch_id, published=False).delete()

@@ -1,0 +1,33 @@
+"""Many rows at once, without the cost of a model instance for each."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import orjson
+from django.db import connection
+from django.db.models import Model, QuerySet
+
+
+def insert(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Values are as the database takes them: see `json_text`."""
+    quote, options = connection.ops.quote_name, model._meta
+    columns = ", ".join(quote(options.get_field(name).column) for name in fields)
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            with cursor.copy(f"COPY {quote(options.db_table)} ({columns}) FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+        else:
+            places = ", ".join(["%s"] * len(fields))
+            cursor.executemany(f"INSERT INTO {quote(options.db_table)} ({columns}) VALUES ({places})", rows)
+
+
+def fetch(query: QuerySet[Any], *fields: str) -> list[tuple[Any, ...]]:
+    """Like `values_list`, but JSON stays text, and a time may come without its zone, which is UTC."""
+    with connection.cursor() as cursor:
+        cursor.execute(*query.values_list(*fields).query.sql_with_params())
+        return cursor.fetchall()
+
+
+def json_text(value: Any) -> str | None:
+    return None if value is None else orjson.dumps(value).decode()
