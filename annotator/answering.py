@@ -97,7 +97,7 @@ def check(answer: Answer, unit: Unit) -> None:
     for start, end, label in answer.spans:
         if not unit.start <= start < end <= unit.end:
             raise Problem(
-                "The span {start}–{end} is not inside its unit, {first}–{last}. Offsets count from the document's start.",
+                "The span {start}–{end} is outside its unit, {first}–{last}. Count from the document's start.",
                 start=start,
                 end=end,
                 first=unit.start,

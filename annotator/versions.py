@@ -23,7 +23,7 @@ def trained_version(project: Project, kind: str) -> ModelVersion:
     if version := version_in_use(project, kind):
         return version
     raise Problem(
-        "This project has no {kind} model yet. Train it on the Models page, or with `klauza train {slug} --model {kind}`.",
+        "There is no {kind} model yet. Train it on the Models page, or with `klauza train {slug} --model {kind}`.",
         kind=kind,
         slug=project.slug,
     )

@@ -50,7 +50,7 @@ DATABASES: dict[str, Any] = {
     }
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-BROKER_URL = os.environ.get("REDIS_URL", "memory://")
+BROKER_URL = os.environ.get("REDIS_URL", "memory://localhost")
 CELERY_APP = "klauza.celery.app"
 
 INSTALLED_APPS = [

@@ -45,6 +45,7 @@ class HeldOut:
 
 class Model(ABC):
     kind: ClassVar[str]
+    uses_templates: ClassVar[bool] = False  # then settings["templates"] holds the project's set
     needs_parse: ClassVar[bool] = True
     pool_characters: ClassVar[int] = 4_000_000  # how much of a pool it scores after each training
     retrain_share: ClassVar[float] = 0.0  # the loop retrains it once the answers have grown by this share

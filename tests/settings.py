@@ -10,6 +10,6 @@ atexit.register(shutil.rmtree, os.environ["KLAUZA_HOME"], ignore_errors=True)
 # Playwright keeps an event loop in the main thread, which Django mistakes for async code.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
 
-from klauza.settings import *  # noqa: F403
+from klauza.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

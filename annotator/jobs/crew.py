@@ -19,7 +19,7 @@ def start(lane: str) -> subprocess.Popen[bytes]:
     process = subprocess.Popen(
         [sys.executable, "-m", "klauza", "worker", lane, "--attached"],
         stdin=subprocess.PIPE,
-        env=threads | dict(os.environ) | {"C_FORCE_ROOT": "1"},
+        env=threads | dict(os.environ),
         start_new_session=True,
     )
     if hasattr(os, "setpriority"):

@@ -4,9 +4,11 @@ import logging
 import os
 import threading
 import time
+import warnings
 from datetime import timedelta
 
 from celery import Celery
+from celery.exceptions import SecurityWarning
 from celery.signals import worker_ready
 from django.db import close_old_connections, connection
 from django.db.models import Q
@@ -30,6 +32,7 @@ def work(app: Celery, lane: str) -> None:
     def start(**_: object) -> None:
         threading.Thread(target=dispatch, args=[app, lane], daemon=True).start()
 
+    warnings.simplefilter("ignore", SecurityWarning)  # about running as root, which is the administrator's choice
     worker_ready.connect(start, weak=False)
     app.conf.broker_transport_options = {"polling_interval": LANES[lane] / 2}
     quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat", "--loglevel=WARNING"]

@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from mlcore.actions.notation import builtin_source
 from mlcore.corpus import Scheme
 
 
@@ -33,6 +34,7 @@ class Project(models.Model):
     overlap = models.FloatField(default=0)  # share of imported units that go to two annotators
     driver = models.CharField(max_length=20, default="quick")  # the kind of model behind the queue
     model_settings = models.JSONField(default=dict)  # by kind of model
+    templates = models.TextField(null=True)  # noqa: DJ001 - null while it follows the preset's set
     version = models.ForeignKey("ModelVersion", models.SET_NULL, null=True, related_name="+")  # now suggesting
     revision = models.IntegerField(default=0)  # grows whenever documents, units or parses change
     created = models.DateTimeField(auto_now_add=True)
@@ -61,6 +63,12 @@ class Project(models.Model):
     @property
     def scheme(self) -> Scheme:
         return Scheme(tuple(label.code for label in self.labels), self.multi, self.unit)  # type: ignore[arg-type]
+
+    @property
+    def template_source(self) -> str:
+        if self.templates is None and self.preset == "actions":
+            return builtin_source()
+        return self.templates or ""
 
     def coded(self, label_ids: list[int]) -> list[str]:
         return sorted({self.codes[pk] for pk in label_ids if pk in self.codes})
