@@ -1,13 +1,14 @@
 """Fitting imported records to a project: to its unit, and to its labels."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from django.conf import settings
 from django.utils import translation
 
 from annotator.formats.checking import MARKS
 from annotator.formats.names import code_of, folded, refuse_date
+from annotator.formats.source import Source
 from annotator.models import Label, Project
 from annotator.schemes import add_labels
 from mlcore.problem import Problem
@@ -78,15 +79,30 @@ class Labels:
         self.ids: dict[str, int] = {}  # by name in the file
         self.created: list[Label] = []
 
-    def note(self, names: Iterable[str]) -> None:
+    def fit(self, record: Record, at: Callable[[int, Problem], Problem], line: int) -> Record:
+        """The record as the project can take it. `at` puts a problem in its place."""
+        try:
+            record = fitted(record, self.project.unit)
+            self._check(record)
+        except Problem as problem:
+            raise at(line, problem) from None
+        return record
+
+    def declare(self, source: Source) -> None:
+        try:
+            self._note(source.declared)
+        except Problem as problem:
+            raise source.at(source.header_line, problem) from None
+
+    def _note(self, names: Iterable[str]) -> None:
         for name in names:
             if name not in self.codes:
                 self.codes[name] = self._code(name)
 
-    def check(self, record: Record) -> None:
+    def _check(self, record: Record) -> None:
         for marks in marks_in(record):
             if (names := tuple(marks.get("labels", ()))) not in self.checked:
-                self.note(names)
+                self._note(names)
                 if not self.project.multi and len({self.codes[name] for name in names}) > 1:
                     raise Problem(
                         "This project takes one label a unit, and here are several: {labels}. Keep one of them.",
@@ -95,7 +111,7 @@ class Labels:
                 self.checked.add(names)
             for key in ("scores", "suggested", "unknown"):
                 if key in marks:
-                    self.note(marks[key])
+                    self._note(marks[key])
             if "unknown" in marks:
                 self.unknown.update(marks["unknown"])
 

@@ -12,7 +12,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from annotator import formats
-from annotator.fitting import Labels, fitted, spellings
+from annotator.fitting import Labels, spellings
 from annotator.formats.checking import checked
 from annotator.formats.source import Reading, Source
 from annotator.jobs.running import Run
@@ -55,16 +55,8 @@ class Incoming:
     def fit(self, project: Project) -> Labels:
         labels = Labels(project)
         for source in self.sources:
-            try:
-                labels.note(source.declared)
-            except Problem as problem:
-                raise source.at(source.header_line, problem) from None
-        for number, (at, line) in enumerate(self.places):
-            try:
-                record = self.records[number] = fitted(self.records[number], project.unit)
-                labels.check(record)
-            except Problem as problem:
-                raise at(line, problem) from None
+            labels.declare(source)
+        self.records = [labels.fit(record, *place) for record, place in zip(self.records, self.places, strict=True)]
         return labels
 
 

@@ -1,6 +1,7 @@
 """Many rows at once, without the cost of a model instance for each."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any
 
 import orjson
@@ -8,8 +9,13 @@ from django.db import connection
 from django.db.models import Model, QuerySet
 
 
-def insert(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Values are as the database takes them: see `json_text`."""
+def insert(model: type[Model], fields: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    """Values are as the database takes them: see `json_text`. A boolean is best given as 0 or 1."""
+    if not rows:
+        return
+    # Passing a NULL costs more than passing a value, and most of these columns hold nothing else.
+    used = [n for n in range(len(fields)) if rows[0][n] is not None or set(map(itemgetter(n), rows)) != {None}]
+    fields, rows = [fields[n] for n in used], list(map(itemgetter(*used), rows))
     quote, options = connection.ops.quote_name, model._meta
     columns = ", ".join(quote(options.get_field(name).column) for name in fields)
     with connection.cursor() as cursor:
@@ -31,3 +37,10 @@ def fetch(query: QuerySet[Any], *fields: str) -> list[tuple[Any, ...]]:
 
 def json_text(value: Any) -> str | None:
     return None if value is None else orjson.dumps(value).decode()
+
+
+def plain_value(value: Any) -> Any:
+    """A field's value as `insert` takes it fastest."""
+    if isinstance(value, str):
+        return str(value)
+    return int(value) if isinstance(value, int) else json_text(value)

@@ -17,7 +17,7 @@ from django.utils import timezone
 from annotator import consensus
 from annotator.fitting import answers_in
 from annotator.models import Answer, Batch, Document, Turn, Unit
-from annotator.rows import fetch, insert, json_text
+from annotator.rows import fetch, insert, json_text, plain_value
 from annotator.schemes import newest_label
 from annotator.sides import Sides
 from mlcore import corpus
@@ -54,7 +54,7 @@ class Vote(NamedTuple):
     annotator: str
     state: str
     source: str
-    adjudicated: bool
+    adjudicated: int
     labels: str
     newest_label: int
     spans: str
@@ -67,8 +67,7 @@ class Vote(NamedTuple):
 def _settled(votes: tuple[Vote, ...], wanted: int, retired: bool) -> tuple[Any, ...]:
     unit = Unit(wanted=wanted, retired=retired)
     consensus.settle(unit, [vote.answer() for vote in votes])
-    values = (getattr(unit, name) for name in consensus.FIELDS)
-    return tuple(json_text(v) if isinstance(v, list) else str(v) if isinstance(v, str) else v for v in values)
+    return tuple(plain_value(getattr(unit, name)) for name in consensus.FIELDS)
 
 
 class Writer:
@@ -158,7 +157,7 @@ class Writer:
         parts = json_text(pieces) if pieces[1:] else None
         suggestion = self._suggestion(entry) if "scores" in entry else None
         settled = _settled(votes, wanted, retired)
-        place = (pieces[0][0], pieces[-1][1], parts, sentence, side, group, retired)
+        place = (pieces[0][0], pieces[-1][1], parts, sentence, side, group, int(retired))
         self.units.append(
             (len(self.documents), *self.owners, *place, suggestion, self.random.getrandbits(31), wanted, *settled)
         )
@@ -190,7 +189,7 @@ class Writer:
             annotator,
             "skipped" if "skipped" in answer else "labelled",
             Answer.Source.MODEL.value if "model_labelled" in answer else Answer.Source.IMPORTED.value,
-            "adjudicated" in answer,
+            int("adjudicated" in answer),
             orjson.dumps(labels).decode(),
             newest,
             orjson.dumps(sorted(spans)).decode(),

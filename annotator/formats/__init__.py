@@ -49,8 +49,12 @@ def read(
 
 def numbered(source: Source) -> Numbered:
     """The checked records beside the lines they start on."""
+    return checked_records(source, READERS[format_of(source)](source))
+
+
+def checked_records(source: Source, found: Numbered) -> Numbered:
     count, stem = 0, source.stem
-    for count, (line, raw) in enumerate(READERS[format_of(source)](source), 1):
+    for count, (line, raw) in enumerate(found, 1):
         try:
             if count > MAX_RECORDS:
                 raise Problem("A file can hold {limit} texts. Divide it.", limit=MAX_RECORDS)

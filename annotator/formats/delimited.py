@@ -16,7 +16,7 @@ from mlcore.problem import Problem
 from mlcore.records import Record
 
 DELIMITERS = [",", ";", "\t", "|"]
-ONE_COLUMN = "\0"  # no text has it
+ONE_COLUMN = "none"
 HEADER_WITHIN = 30  # lines
 HEADER = re.compile(
     rf"(?:^|[,;\t|])[^\S\t]*\"?\s*(?:{HEADINGS['text'].replace(', ', '|')})\s*\"?(?: *[,;\t|]|\s*$)", re.I
@@ -29,13 +29,12 @@ csv.field_size_limit(MAX_FILE_BYTES)
 
 
 def read(source: Source) -> Numbered:
-    return records_of(table(source))
+    return records_of(table(source, *layout(source)))
 
 
-def table(source: Source) -> Table:
-    header_line, delimiter = layout(source)
+def table(source: Source, header_line: int, delimiter: str, most_rows: int | None = None) -> Table:
     above = max(header_line - 1, 1 if DECLARED.match(source.text) else 0)
-    return table_of(source, header_line, _rows(source, above, delimiter))
+    return table_of(source, header_line, islice(_rows(source, above, delimiter), most_rows))
 
 
 def layout(source: Source) -> tuple[int, str]:
@@ -70,11 +69,12 @@ def _delimiter(sample: str) -> str:
             [(delimiter, columns)] = database.execute(query, [str(path)]).fetchall()
         except duckdb.Error:
             return ONE_COLUMN
-    return delimiter if columns > 1 else ONE_COLUMN
+    return delimiter if columns > 1 and delimiter in DELIMITERS else ONE_COLUMN
 
 
 def _rows(source: Source, above: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     lines = islice(io.StringIO(source.text, newline=""), above, None)
+    delimiter = "\0" if delimiter == ONE_COLUMN else delimiter  # no text has a NUL
     reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
     line = above + 1
     try:

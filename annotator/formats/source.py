@@ -27,7 +27,7 @@ class Reading:
     encoding: str = ""
     delimiter: str = ""
     header: int | None = None  # its line; 0 if the table has none
-    roles: list[str] = field(default_factory=list)  # of the columns, see `columns.ROLES`
+    roles: list[str] = field(default_factory=list)  # of the columns, see `columns.ROLES`; "" leaves one to be guessed
 
 
 class Source:

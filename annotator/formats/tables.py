@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import zip_longest
 
 from annotator.formats import flat
 from annotator.formats.columns import FLAGS, PLACE, SINGLE, check_roles, flag_code, guessed_roles, is_ours
@@ -28,8 +29,8 @@ class Table:
 
     @property
     def roles(self) -> list[str]:
-        cells = [cells for _, cells in self.rows]
-        return self.source.reading.roles or guessed_roles(self.header, cells, self.source.labels)
+        guessed = guessed_roles(self.header, [cells for _, cells in self.rows], self.source.labels)
+        return [chosen or guess for chosen, guess in zip_longest(self.source.reading.roles, guessed)]
 
 
 def table_of(source: Source, header_line: int, rows: Iterable[tuple[int, list[str]]]) -> Table:

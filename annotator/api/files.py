@@ -1,0 +1,88 @@
+"""Routes that take files in and give them out."""
+
+from typing import Any
+
+from django.core.files.base import ContentFile
+from django.http import Http404, StreamingHttpResponse
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.http import content_disposition_header
+from rest_framework import serializers as fields
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotator import exporting, uploads
+from annotator.api.base import project_route, validated
+from annotator.api.jobs import job_json
+from annotator.blindness import look_at_all
+from annotator.formats import READERS, WRITERS
+from annotator.formats.columns import ROLES
+from annotator.formats.delimited import DELIMITERS, ONE_COLUMN
+from annotator.formats.source import ENCODINGS
+from annotator.models import Member, Project, Role
+from annotator.tasks import IMPORT
+from mlcore.problem import Problem
+
+
+class ReadingBody(fields.Serializer):
+    format = fields.ChoiceField(list(READERS), required=False)
+    encoding = fields.ChoiceField(ENCODINGS, required=False)
+    delimiter = fields.ChoiceField([*DELIMITERS, ONE_COLUMN], required=False)
+    header = fields.IntegerField(min_value=0, max_value=1000, required=False)
+    roles = fields.ListField(child=fields.ChoiceField(ROLES, allow_blank=True), required=False)
+
+
+class FilesBody(fields.Serializer):
+    """New files or pasted text, or else an earlier upload."""
+
+    files = fields.ListField(child=fields.FileField(allow_empty_file=True), default=list)
+    text = fields.CharField(default="", allow_blank=True, trim_whitespace=False)
+    name = fields.CharField(default="", allow_blank=True, max_length=200)
+    upload = fields.RegexField(r"^\d+-[0-9a-f]{32}$", default="")
+    readings = fields.JSONField(default=list)
+
+    def validate_readings(self, readings: Any) -> Any:
+        return ReadingBody(many=True).run_validation(readings)
+
+
+def _files(project: Project, data: Any) -> tuple[str, list[dict[str, Any]]]:
+    body = validated(FilesBody, data)
+    given = body["files"]
+    if body["text"].strip():
+        name = body["name"].replace("/", " ") or f"{timezone.now():%Y-%m-%d %H.%M}"
+        given = [*given, ContentFile(body["text"].encode("utf-8-sig"), name=f"{name}.txt")]
+    if bool(given) == bool(body["upload"]):
+        raise Problem("Choose files or paste a text.")
+    upload = body["upload"] or uploads.receive(project, given)
+    return upload, uploads.files_of(project, upload, body["readings"])
+
+
+@project_route(Role.MANAGER, "POST")
+def preview(request: Request, member: Member) -> Response:
+    upload, files = _files(member.project, request.data)
+    return Response({"upload": upload, "files": uploads.previews(member.project, files)})
+
+
+@project_route(Role.MANAGER, "POST")
+def start_import(request: Request, member: Member) -> Response:
+    upload, files = _files(member.project, request.data)
+    return Response(job_json(IMPORT.enqueue(member.project, member.user, files=files, upload=upload)), status=202)
+
+
+@project_route(Role.RESEARCHER, "GET")
+def export_counts(request: Request, member: Member) -> Response:
+    links = {kind: reverse("api-export", args=[member.project.slug, kind]) for kind in WRITERS}
+    return Response(exporting.counts(member.project) | {"formats": links})
+
+
+@project_route(Role.RESEARCHER, "GET")
+def download(request: Request, member: Member, kind: str) -> StreamingHttpResponse:
+    if kind not in WRITERS:
+        raise Http404
+    writer, project = WRITERS[kind], member.project
+    look_at_all(member)
+    return StreamingHttpResponse(
+        exporting.export(project, kind),
+        content_type=f"{writer.media_type}; charset=utf-8",
+        headers={"Content-Disposition": content_disposition_header(True, f"{project.slug}.{writer.suffix}")},
+    )
