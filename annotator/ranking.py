@@ -11,7 +11,7 @@ from annotator.models.corpus import BLIND
 from annotator.queue import Offer
 from annotator.snapshots import Corpus, Snapshot
 from annotator.suggestions import PoolScores, pool_scores
-from annotator.versions import loaded, version_in_use
+from annotator.versions import loaded
 from mlcore.active.selection import choose
 from mlcore.corpus import Example
 from mlcore.evaluation.splits import TEST_SHARE
@@ -21,33 +21,42 @@ HEAD = 60
 HALF_DONE = 100  # units that wait for a second annotator, put before the head
 
 
-def driver(project: Project, training: str = "") -> str:
-    """The kind that drives the queue: the manager's choice, and the quick model until that one is trained."""
-    chosen = project.driver
-    return chosen if chosen == training or version_in_use(project, chosen) else "quick"
+def in_use(project: Project) -> dict[str, ModelVersion]:
+    """By kind, the versions that know the project's present labels."""
+    versions = ModelVersion.objects.filter(project=project, in_use=True)
+    return {version.kind: version for version in versions if version.label_ids == [x.pk for x in project.labels]}
 
 
-def score_pool(run: Run, corpus: Corpus, model: Model, version: ModelVersion) -> PoolScores:
+def drivers(project: Project, training: str = "") -> list[str]:
+    """The kinds that can drive the queue, in order: the manager's choice, the quick model, bare templates."""
+    trained = {training, *in_use(project)}
+    return [kind for kind in (project.driver, "quick", "templates") if kind in trained]
+
+
+def unscored(project: Project) -> ModelVersion | None:
+    """The driving version, if it has yet to score the pool."""
+    version = in_use(project).get(project.driver)
+    return version if version and not pool_scores(version) else None
+
+
+def score_pool(run: Run, corpus: Corpus, model: Model, version: ModelVersion) -> None:
     units = [unit for unit in corpus.pool(model.pool_characters, model.needs_parse) if unit not in corpus.blind]
     scores = np.zeros((len(units), len(version.label_ids)))
-    step = max(1, len(units) // 10 if not model.needs_parse else len(units))
+    step = max(200, len(units) // 10)
     for start in range(0, len(units), step):
         run.progress(0.9 + 0.1 * start / len(units))
         scores[start : start + step] = model.score([corpus.known[unit] for unit in units[start : start + step]])
-    pool = PoolScores(np.array(units, dtype=np.int64), scores, model.decide(scores), {})
-    pool.save(version)
-    return pool
+    PoolScores(np.array(units, dtype=np.int64), scores, model.decide(scores), {}).save(version)
 
 
 def refresh(run: Run, corpus: Corpus, answers: Snapshot) -> None:
     """Let the driving model suggest, and rank what is left by its scores."""
     project = run.project
-    version = version_in_use(project, driver(project))
-    if version is None or version.label_ids != [label.pk for label in project.labels]:
-        version = version_in_use(project, "quick")
-    if version is None or not len(answers.data):
+    versions = in_use(project)
+    scored = ((versions[kind], pool) for kind in drivers(project) if (pool := pool_scores(versions.get(kind))))
+    version, pool = next(scored, (None, None))
+    if version is None or pool is None:
         return
-    pool = pool_scores(version) or score_pool(run, corpus, loaded(version.folder), version)
     model = load(version.folder, weights=False)
 
     held = list(Turn.objects.filter(project=project, expires__isnull=False).values_list("unit", flat=True))
@@ -61,7 +70,7 @@ def refresh(run: Run, corpus: Corpus, answers: Snapshot) -> None:
         (units[choice.row], choice.reason, None if choice.label is None else version.label_ids[choice.label])
         for choice in choose(model, list(examples.values()), scores, answers.data, HEAD, turn)
     ]
-    if version.kind == "quick":  # slower models work out their evidence when it is asked for
+    if version.kind in ("quick", "templates"):  # slower models work out their evidence when it is asked for
         explain(loaded(version.folder), pool, corpus.examples([*held, *(unit for unit, _, _ in offers)]))
         pool.save(version)
 

@@ -15,9 +15,10 @@ from annotator.jobs.running import Run
 from annotator.models import Answer, ModelVersion, Project
 from annotator.scoring import evaluate
 from annotator.snapshots import Corpus, Snapshot, corpus_of
-from annotator.tasks import RETRAIN, RETRAIN_SLOW
+from annotator.tasks import RETRAIN_SLOW
 from annotator.versions import loaded, prune_automatic, put_in_use, version_in_use
 from mlcore.evaluation.metrics import macro_f1
+from mlcore.evaluation.splits import stable_hash
 from mlcore.model import HeldOut, Model, model_class
 from mlcore.problem import Problem
 
@@ -32,29 +33,42 @@ def retrain(run: Run) -> None:
         answers = corpus.labelled("train")
         if len(answers.data) and project.labels:
             fit(run, corpus, answers, "quick", {}, automatic=True)
+        elif project.template_source and project.labels and project.batch_set.filter(published=True).exists():
+            fit(run, corpus, answers, "templates", {}, automatic=True)
         ranking.refresh(run, corpus, answers)
-    if due(project, answers):
+    if due(project, answers) or ranking.unscored(project):
         RETRAIN_SLOW.enqueue_once(project)
 
 
 def retrain_slow(run: Run) -> None:
-    with corpus_of(run.project) as corpus:
+    project = run.project
+    with corpus_of(project) as corpus:
         answers = corpus.labelled("train")
-        for last in due(run.project, answers):
-            fit(run, corpus, answers, last.kind, run.project.model_settings.get(last.kind, {}), automatic=True)
-    RETRAIN.enqueue_once(run.project)
+        for kind in due(project, answers):
+            fit(run, corpus, answers, kind, project.model_settings.get(kind, {}), automatic=True)
+        if version := ranking.unscored(project):
+            ranking.score_pool(run, corpus, loaded(version.folder), version)
+        ranking.refresh(run, corpus, corpus.labelled("train"))
 
 
-def due(project: Project, answers: Snapshot) -> list[ModelVersion]:
-    """The latest version of each slow model that the loop keeps up, if the answers have moved on enough."""
-    found = []
-    for kind in {project.driver, "bert"} - {"quick"}:
+def due(project: Project, answers: Snapshot) -> list[str]:
+    """The slower kinds that the loop keeps up, where the answers have moved on enough or the templates changed."""
+    kinds = []
+    for kind in sorted({project.driver, "bert"} - {"quick"}) if len(answers.data) else ():
         last = ModelVersion.objects.filter(project=project, kind=kind).order_by("-pk").first()
-        if last and last.snapshot["digest"] != answers.digest:
-            fresh = Answer.objects.filter(project=project, pk__gt=last.snapshot["last_answer"], unit__split="train")
-            if fresh.count() >= last.snapshot["next_after"]:
-                found.append(last)
-    return found
+        if last is None:
+            continue
+        fresh = Answer.objects.filter(project=project, pk__gt=last.snapshot["last_answer"], unit__split="train")
+        moved_on = last.snapshot["digest"] != answers.digest and fresh.count() >= last.snapshot["next_after"]
+        edited = last.settings.get("templates") not in (None, digest(project.template_source))
+        if moved_on or edited or last.label_ids != [label.pk for label in project.labels]:
+            kinds.append(kind)
+    return kinds
+
+
+def digest(templates: str) -> str:
+    """A version's row names its templates by this. The text itself is in the version's folder."""
+    return f"{stable_hash(templates):016x}"
 
 
 def train(run: Run, kind: str, settings: dict[str, Any]) -> dict[str, Any]:
@@ -79,14 +93,16 @@ def fit(
 ) -> ModelVersion:
     project, began = run.project, time.monotonic()
     last_answer = Answer.objects.filter(project=project).aggregate(last=Max("pk"))["last"] or 0
-    model = model_class(kind)(project.scheme, settings, SEED)
+    learner = model_class(kind)
+    templates = {"templates": project.template_source} if learner.uses_templates or kind == "templates" else {}
+    model = learner(project.scheme, settings | templates, SEED)
     held_out = model.fit(answers.data, lambda done, **details: run.progress(0.9 * done, **details))
     test = corpus.labelled("test")
     version = ModelVersion(
         project=project,
         kind=kind,
         label_ids=[label.pk for label in project.labels],
-        settings=model.settings,
+        settings=model.settings | {name: digest(text) for name, text in templates.items()},
         seed=SEED,
         libraries=libraries(),
         snapshot={
@@ -104,7 +120,7 @@ def fit(
         model.save(version.folder)
         version.scores = evaluate(version, model, held_out, answers, test)
         better = replaces(version, held_out, answers)
-        if better and ranking.driver(project, kind) == kind:
+        if better and kind in ranking.drivers(project, training=kind)[:1]:
             ranking.score_pool(run, corpus, model, version)
         run.check()
         if better:

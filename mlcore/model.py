@@ -17,6 +17,7 @@ from mlcore.problem import Problem
 FORMAT = 1
 MODELS = {
     "quick": "mlcore.active.quick.QuickModel",
+    "templates": "mlcore.actions.parser.TemplateModel",
 }
 
 # What users may set for each kind: a list of choices, the range of a whole number, or any text.

@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from annotator.presets import ACTIONS
 from mlcore.actions.notation import builtin_source
 from mlcore.corpus import Scheme
 
@@ -66,7 +67,8 @@ class Project(models.Model):
 
     @property
     def template_source(self) -> str:
-        if self.templates is None and self.preset == "actions":
+        actions = self.preset == "actions" or set(self.scheme.labels) == {label.code for label in ACTIONS}
+        if self.templates is None and actions:
             return builtin_source()
         return self.templates or ""
 
