@@ -1,0 +1,26 @@
+"""What the pages call each kind of model in mlcore.model.MODELS."""
+
+from typing import Any, NamedTuple
+
+from django.utils.translation import gettext_lazy as _
+
+
+class Kind(NamedTuple):
+    title: Any  # both are translated lazily
+    description: Any
+
+
+KINDS = {
+    "quick": Kind(
+        _("Quick model"),
+        _("Logistic regression on lemmas, grammar and neighbours. Trains in seconds and needs no download."),
+    ),
+    "paper": Kind(
+        _("The paper's model"),
+        _("Classifiers on template matches and word features, with settings chosen by a grid search."),
+    ),
+}
+
+
+def described(kind: str) -> Kind:
+    return KINDS.get(kind, Kind(kind, ""))

@@ -1,0 +1,18 @@
+"""Filters for pages that show scores: `{% load analysis %}`."""
+
+from typing import Any
+
+from django import template
+
+from analysis import figures, kinds, versions
+
+register = template.Library()
+register.filter(figures.decimal)
+register.filter(kinds.described)
+register.filter(versions.caveats)
+register.filter(versions.test_answers_wanted)
+
+
+@register.filter
+def method(scores: dict[str, Any]) -> str:
+    return str(versions.METHODS[scores["method"]])
