@@ -8,6 +8,7 @@ from rest_framework.response import Response
 from analysis.versions import saved, version_json
 from annotator.api.base import id_field, project_route, validated
 from annotator.models import Member, ModelVersion, Role
+from annotator.versions import version_in_use
 from mlcore.model import MODELS
 
 
@@ -25,7 +26,7 @@ def scores(request: Request, member: Member) -> Response:
     """Of the version that makes suggestions, or of the one in use of `?model=`."""
     version = member.project.version
     if kind := validated(ScoresQuery, request.query_params).get("model"):
-        version = ModelVersion.objects.filter(project=member.project, kind=kind, in_use=True).first()
+        version = version_in_use(member.project, kind)
     if version is None:
         return Response({"version": None, "model": kind, "scores": None})
     return Response({"version": version.pk, "model": version.kind, "scores": version.scores})

@@ -15,6 +15,10 @@ KINDS = {
         _("Quick model"),
         _("Logistic regression on lemmas, grammar and neighbours. Trains in seconds and needs no download."),
     ),
+    "templates": Kind(
+        _("Template rules"),
+        _("Patterns of words and syntax that mark a label. They make suggestions before the first answer."),
+    ),
     "paper": Kind(
         _("The paper's model"),
         _("Classifiers on template matches and word features, with settings chosen by a grid search."),

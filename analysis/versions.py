@@ -35,7 +35,7 @@ def caveats(scores: dict[str, Any]) -> list[str]:
     """What goes beside a score wherever it is shown."""
     said = []
     if scores["model_labelled"]:
-        said.append(_("model-labelled answers: {n}").format(n=count(scores["model_labelled"])))
+        said.append(_("model-labelled answers used: {n}").format(n=count(scores["model_labelled"])))
     if scores["masked"]:
         said.append(_("units with tied or unchecked labels left out: {n}").format(n=count(scores["masked"])))
     if scores["provisional"]:

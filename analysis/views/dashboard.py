@@ -1,6 +1,5 @@
 """The dashboard, and the texts behind its figures."""
 
-import numpy as np
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
@@ -8,7 +7,7 @@ from analysis import counts, quality
 from analysis.curve import curve_figure
 from analysis.texts import listing
 from analysis.versions import columns
-from analysis.views.models import trainings
+from analysis.views.models import kinds_of
 from annotator import scoring
 from annotator.access import project_page
 from annotator.models import Member, ModelVersion, Role
@@ -22,7 +21,7 @@ def dashboard(request: HttpRequest, member: Member) -> HttpResponse:
     context = {
         "tally": tally,
         "version": version,
-        "job": trainings(project).get(project.driver),
+        "kind": next(kind for kind in kinds_of(project) if kind["name"] == project.driver),
         "progress": counts.progress_figure(project, tally) if tally.units else None,
         "labels": counts.labels_figure(project, tally) if tally.labelled and project.labels else None,
         "quality": quality.quality_figures(project, version) if version else [],
@@ -51,7 +50,7 @@ def scored_texts(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     else:
         cell = [_index(request, side, len(labels) + 1) for side in ("true", "guessed")]
         rows = cell_rows(evaluation.targets, evaluation.predicted, *cell)
-    row_of = dict(zip(np.asarray(evaluation.unit_ids)[rows].tolist(), rows, strict=True))
+    row_of = dict(zip(evaluation.unit_ids[rows].tolist(), rows, strict=True))
     return listing(request, member, list(row_of), lambda unit: quality.verdict(labels, evaluation, row_of[unit]))
 
 

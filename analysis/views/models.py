@@ -19,25 +19,31 @@ from mlcore.model import MODELS
 HISTORY_PAGE = 20
 
 
-def trainings(project: Project) -> dict[str, Job]:
-    """For each kind of model, its oldest training that has not ended."""
-    jobs = Job.objects.filter(project=project, task=TRAIN.name, state__in=[Job.State.QUEUED, Job.State.RUNNING])
-    return {job.params["kind"]: job for job in jobs.order_by("-pk")}
+def kinds_of(project: Project) -> list[dict[str, Any]]:
+    """Each kind of model with its version in use, its standing settings and its oldest unfinished training."""
+    in_use = {version.kind: version for version in ModelVersion.objects.filter(project=project, in_use=True)}
+    unfinished = Job.objects.filter(project=project, task=TRAIN.name, state__in=[Job.State.QUEUED, Job.State.RUNNING])
+    jobs = {job.params["kind"]: job for job in unfinished.order_by("-pk")}
+    return [
+        {
+            "name": kind,
+            "about": described(kind),
+            "version": in_use.get(kind),
+            "settings": project.model_settings.get(kind, {}),
+            "job": jobs.get(kind),
+        }
+        for kind in MODELS
+    ]
 
 
 @project_page(Role.RESEARCHER)
 def models(request: HttpRequest, member: Member) -> HttpResponse:
     project = member.project
     versions = ModelVersion.objects.filter(project=project).order_by("-pk")
-    in_use = {version.kind: version for version in versions.filter(in_use=True)}
-    jobs = trainings(project)
     requested = "requested" in request.GET
     history = versions.filter(automatic=False) if requested else versions
     context = {
-        "kinds": [
-            {"name": kind, "about": described(kind), "version": in_use.get(kind), "job": jobs.get(kind)}
-            for kind in MODELS
-        ],
+        "kinds": kinds_of(project),
         "has_answers": Unit.objects.live(project).filter(state=Unit.State.LABELLED).exists(),
         "requested": requested,
         "page": Paginator(history, HISTORY_PAGE).get_page(request.GET.get("page")),

@@ -1,4 +1,4 @@
-// The buttons that train a model and choose which one drives the queue.
+// The buttons that train models and choose among them.
 
 import { api, follow, Refusal } from "./page.js";
 
@@ -8,16 +8,23 @@ function report(box, message, failed = false) {
   status.classList.toggle("bad", failed);
 }
 
-const reportError = (box, error) => report(box, error instanceof Refusal ? error.message : box.dataset.offline, true);
+function showError(error) {
+  const toast = document.getElementById("refusal");
+  const notice = toast.firstElementChild;
+  notice.textContent = error instanceof Refusal ? error.message : toast.dataset.offline;
+  notice.hidden = false;
+  setTimeout(() => (notice.hidden = true), 8000);
+}
 
 /** Follow the box's job, or a new one if it has none. */
 async function train(box) {
   const start = box.querySelector("[data-start]");
   const cancel = box.querySelector("[data-cancel]");
   const bar = box.querySelector("progress");
+  const settings = JSON.parse(box.querySelector("script").textContent);
   start.disabled = true;
   try {
-    box.dataset.job ??= (await api(box.dataset.train, { model: box.dataset.model, settings: {} })).url;
+    box.dataset.job ??= (await api(box.dataset.train, { model: box.dataset.model, settings })).url;
     start.hidden = true;
     bar.hidden = cancel.hidden = cancel.disabled = false;
     const job = await follow(box.dataset.job, ({ state, progress, worker }) => {
@@ -28,7 +35,7 @@ async function train(box) {
     if (job.state === "done") return location.reload();
     report(box, job.state === "failed" ? job.error : box.dataset.cancelled, job.state === "failed");
   } catch (error) {
-    reportError(box, error);
+    showError(error);
   }
   delete box.dataset.job;
   bar.hidden = cancel.hidden = true;
@@ -41,17 +48,15 @@ for (const box of document.querySelectorAll(".training")) {
     button.disabled = true;
     api(`${box.dataset.job}cancel/`, {}).catch((error) => {
       button.disabled = false;
-      reportError(box, error);
+      showError(error);
     });
   });
   if (box.dataset.job) train(box);
 }
 
-for (const button of document.querySelectorAll("[data-driver]")) {
-  button.addEventListener("click", () =>
-    api(button.dataset.driver, { model: button.dataset.model }).then(
-      () => location.reload(),
-      (error) => reportError(button.closest(".kind").querySelector(".training"), error),
-    ),
-  );
+for (const button of document.querySelectorAll("[data-post]")) {
+  const { post, model, confirm: question } = button.dataset;
+  button.addEventListener("click", () => {
+    if (!question || confirm(question)) api(post, { model }).then(() => location.reload(), showError);
+  });
 }
