@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.data import TfIdf, group_splits, load_corpus, measure, read_records
 from mlcore.active.features import features_of
+from mlcore.active.hints import Hints
 from mlcore.active.quick import QuickModel
 from mlcore.active.selection import choose
 from mlcore.corpus import Dataset, Document, Example, Scheme, examples_of, parse_all
@@ -65,12 +66,12 @@ def loop(folder: Path) -> None:
     more = examples_of(documents_from(read_records(folder, "articles"), "clause"))
     taken = set(labelled.examples)
     pool = [example for example in examples_of(documents) + more if example not in taken][:18_000]
-    features_of(more, "clause")
+    features_of(more, Hints(scheme, ""))
     times: dict[str, list[float]] = {}
     with timed("parsing relations", times):
         parse_all(documents)
     with timed("features of relations", times):
-        features_of(data.examples, "clause")
+        features_of(data.examples, Hints(scheme, ""))
     for seed in range(5):
         with TemporaryDirectory() as home, timed(f"retrain, {len(pool) + len(labelled)} clauses", times):
             model = QuickModel(scheme)
@@ -106,7 +107,7 @@ def growth(folder: Path) -> None:
     scheme, data, _ = load_corpus(folder, "relations")
     scheme = Scheme(scheme.labels, scheme.multi, "text")
     short = [Example(Document(example.text, [((0, len(example.text)),)]), 0) for example in data.examples]
-    features = features_of(short, "text").values()
+    features = features_of(short, Hints(scheme, "")).values()
     print(f"features: {sum(array.nbytes for found in features for array in found) / len(short):.0f} bytes a text")
     for size in (10_000, 30_000, 100_000):
         rows = list(islice(cycle(range(len(data))), size))

@@ -17,6 +17,7 @@ from mlcore.problem import Problem
 FORMAT = 1
 MODELS = {
     "quick": "mlcore.active.quick.QuickModel",
+    "paper": "mlcore.actions.paper.PaperModel",
     "templates": "mlcore.actions.parser.TemplateModel",
 }
 

@@ -1,6 +1,7 @@
 """A unit's cues as numbers, kept with its document so that the parse can be dropped."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple, TypeVar
 from zlib import crc32
@@ -9,14 +10,15 @@ import numpy as np
 from scipy import sparse
 
 from mlcore.active.cues import BLOCKS, NOWHERE, Reading
-from mlcore.corpus import Document, Example, UnitKind, parse_all
+from mlcore.active.hints import Hints
+from mlcore.corpus import Document, Example, parse_all
 from mlcore.language.parse import Piece
 
-VERSION = 2  # raised whenever saved weights change their meaning
-NAME = "quick features"
+VERSION = 3  # raised whenever saved weights change their meaning
 BITS = 20  # a feature's number is its block's, followed by this many bits of hash
 HASH = 2**BITS - 1
-SCALES = np.array([*BLOCKS.values(), 0.5], dtype=np.float32)  # character n-grams come last
+SCALES = np.array([*BLOCKS.values(), 0.8, 0.5], dtype=np.float32)
+MATCHES, NGRAMS = len(BLOCKS), len(BLOCKS) + 1  # the last two blocks
 LONGEST_NGRAM = 4
 CHARACTERS_AT_ONCE = 200_000
 
@@ -30,29 +32,41 @@ class Features(NamedTuple):
     anchors: np.ndarray  # beside each number, the token that shows it, or NOWHERE
     bounds: np.ndarray  # where each unit's numbers begin and end
     words: np.ndarray  # for each token, the start and end of its word or marker; empty for punctuation
+    opinions: np.ndarray  # the parser's log-odds: units × guided labels
 
     def of(self, position: int) -> slice:
         return slice(self.bounds[position], self.bounds[position + 1])
 
 
-def features_of(examples: Sequence[Example], unit: UnitKind) -> dict[Document, Features]:
+def features_of(examples: Sequence[Example], hints: Hints) -> dict[Document, Features]:
     """Only the documents that lack features are parsed. A stored parse that is loaded for this is let go again."""
-    versions = {d: (unit == "text", hash(tuple(d.units))) for d in dict.fromkeys(e.document for e in examples)}
-    extract = partial(_extract, ngrams=unit == "text")
-    lacking = [document for document, version in versions.items() if not document.has_derived(NAME, version)]
+    name = "features with borrowed templates" if hints.borrowed else "features"
+    versions = {d: (hints.version, hash(tuple(d.units))) for d in dict.fromkeys(e.document for e in examples)}
+    extract = partial(_extract, hints=hints)
+    lacking = [document for document, version in versions.items() if not document.has_derived(name, version)]
     for chunk in chunks(lacking, [len(document.text) for document in lacking], CHARACTERS_AT_ONCE):
-        borrowed = [document for document in chunk if document.known_parse is None and document.load_parse]
-        parse_all(chunk)
-        for document in chunk:
-            document.derived(NAME, extract, versions[document])
-        for document in borrowed:
-            document.known_parse = None
-    return {document: document.derived(NAME, extract, version) for document, version in versions.items()}
+        with parsed(chunk):
+            for document in chunk:
+                document.derived(name, extract, versions[document])
+    return {document: document.derived(name, extract, version) for document, version in versions.items()}
 
 
-def numbers_of(examples: Sequence[Example], unit: UnitKind) -> list[np.ndarray]:
-    features = features_of(examples, unit)
-    return [features[document].numbers[features[document].of(position)] for document, position in examples]
+@contextmanager
+def parsed(documents: Sequence[Document]) -> Iterator[None]:
+    """Stored parses are loaded for the block alone."""
+    borrowed = [document for document in documents if document.known_parse is None and document.load_parse]
+    parse_all(documents)
+    yield
+    for document in borrowed:
+        document.known_parse = None
+
+
+def rows_of(examples: Sequence[Example], hints: Hints) -> tuple[list[np.ndarray], np.ndarray]:
+    """Each example's numbers, and the parser's opinions of them: examples × guided labels."""
+    features = features_of(examples, hints)
+    numbers = [features[document].numbers[features[document].of(position)] for document, position in examples]
+    opinions = [features[document].opinions[position] for document, position in examples]
+    return numbers, np.array(opinions, dtype=np.float32).reshape(len(examples), hints.guided.sum())
 
 
 def chunks(items: Sequence[T], sizes: Sequence[int], limit: int) -> Iterator[Sequence[T]]:
@@ -107,19 +121,18 @@ def _joined(rows: Sequence[np.ndarray]) -> np.ndarray:
     return np.concatenate([np.zeros(0, dtype=np.int32), *rows])
 
 
-def _extract(document: Document, ngrams: bool) -> Features:
+def _extract(document: Document, hints: Hints) -> Features:
     text = Reading(document)
     hashes: list[int] = []
     anchors: list[int] = []
     sizes: list[int] = []
-    for position in range(len(document.units)):
+    for position, matches in enumerate(hints.cues(document, text)):
         stretch = text.at.get(position)
-        for block in BLOCKS:
-            cues = block(text, stretch) if stretch else {}
+        for cues in (*(block(text, stretch) if stretch else {} for block in BLOCKS), matches):
             hashes += map(crc32, map(str.encode, cues))
             anchors += cues.values()
             sizes.append(len(cues))
-        characters = _ngrams(Example(document, position).text) if ngrams else []
+        characters = _ngrams(Example(document, position).text) if hints.scheme.unit == "text" else []
         hashes += characters
         anchors += [NOWHERE] * len(characters)
         sizes.append(len(characters))
@@ -132,6 +145,7 @@ def _extract(document: Document, ngrams: bool) -> Features:
         anchors=np.array(anchors, dtype=np.min_scalar_type(-len(words) - 1)),
         bounds=np.cumsum([0, *sizes])[:: len(SCALES)].copy(),
         words=np.array(words, dtype=np.int32).reshape(-1, 2),
+        opinions=hints.opinions(document),
     )
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from mlcore.evaluation.calibration import logit, sigmoid
+from mlcore.evaluation.calibration import sigmoid
 
 STEPS = 15
 LEVEL_VARIANCE = 10.0  # of the mean log-odds, for one row; it falls with more, to keep the steps well scaled
@@ -31,9 +31,9 @@ def relevance(features: sparse.csr_array, targets: np.ndarray, known: np.ndarray
 
 
 def solve(
-    features: sparse.csr_array, targets: np.ndarray, known: np.ndarray, variances: np.ndarray
+    features: sparse.csr_array, targets: np.ndarray, known: np.ndarray, variances: np.ndarray, offsets: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Weights (features × labels) and intercepts for the log-odds less those of the label's `base_rate`.
+    """Weights (features × labels) and intercepts for the log-odds less the `offsets` (rows × labels).
 
     Each label minimises Σ log-loss + Σ weight² / (2 · variance) over its known rows, by conjugate gradients on one
     coefficient a row: a step is two sparse products, whatever the number of labels. Features are centred on the
@@ -50,7 +50,7 @@ def solve(
         return weights, level_variance * total - _dots(means, weights)
 
     dual, margins, direction, moved, before = (np.zeros(targets.shape, dtype=np.float32) for _ in range(5))
-    margins += logit(base_rate(targets, known))
+    margins += offsets
     size_before = np.full(targets.shape[1], np.inf, dtype=np.float32)
     for _ in range(STEPS):
         gradient = known * (sigmoid(margins) - targets) + dual

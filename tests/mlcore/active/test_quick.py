@@ -156,8 +156,9 @@ def test_the_solver_agrees_with_scikit_learn():
     dense = (random.random((400, 60)) < 0.2).astype(np.float32)
     targets = (random.random((400, 2)) < sigmoid(3 * dense[:, :2] - [1, 4])).astype(np.float32)
     known = (random.random((400, 2)) < 0.8).astype(np.float32)
-    weights, intercepts = logistic.solve(sparse.csr_array(dense), targets, known, np.full((60, 2), 0.3, np.float32))
-    ours = sigmoid(dense @ weights + intercepts + logit(logistic.base_rate(targets, known)))
+    base, variances = logit(logistic.base_rate(targets, known)), np.full((60, 2), 0.3, np.float32)
+    weights, intercepts = logistic.solve(sparse.csr_array(dense), targets, known, variances, base)
+    ours = sigmoid(dense @ weights + intercepts + base)
     for n in range(2):
         peer = LogisticRegression(C=0.3, tol=1e-8).fit(dense, targets[:, n], sample_weight=known[:, n])
         assert ours[:, n] == pytest.approx(peer.predict_proba(dense)[:, 1], abs=0.015)
