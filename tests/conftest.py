@@ -105,3 +105,11 @@ def page(browser, server, administrator):
     yield context.new_page()
     context.close()
     assert not errors
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """`-m database` picks the tests that are worth running again on another database."""
+    for item in items:
+        if "db" in item.fixturenames or item.get_closest_marker("django_db"):
+            item.add_marker("database")

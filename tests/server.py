@@ -40,9 +40,9 @@ class Server:
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    def start(self):
+    def start(self, **options):
         command = [sys.executable, "-m", "klauza", "serve", "--no-browser", "--port", str(self.port), *self.options]
-        self.process = subprocess.Popen(command, env=self.env)
+        self.process = subprocess.Popen(command, env=self.env, **options)
         eventually(lambda: self.call("/healthz"))
 
     def stop(self):
