@@ -80,6 +80,13 @@ class TemplateSet:
             row[(found.around if whole_sentence else found.within)(example.pieces)[:, 1]] = True
         return matrix
 
+    def by_sentence(self, document: Document, use: str = "project") -> np.ndarray:
+        """The sentences of the document's parse × templates."""
+        found = self.found(document, use)
+        matrix = np.zeros((len(found.sentences), len(self.templates)), dtype=bool)
+        matrix[found.words[:, 0], found.words[:, 1]] = True
+        return matrix
+
     def found(self, document: Document, use: str = "project") -> Found:
         return document.derived(self._slot(use), lambda document: self._find(document.parse), self._version)
 

@@ -27,7 +27,7 @@ RELATIONS = (
 # fmt: on
 WORD = r"\w+(?:-\w+)*"
 SIGN = re.compile(rf'"[^"]+"|\.{{2,3}}\d{{0,9}}|~{WORD}(?:>[\d.]+)?|[a-z]+:[a-z]+(?=[:/])|@{WORD}|\*?{WORD}\*?|\S')
-PUNCTUATION = {**{mark: mark for mark in ",;:.%«»—=<>±№"}, "–": "—", "-": "—"}
+PUNCTUATION = {**{mark: mark for mark in ",;:.%«»—=<>≤≥±°№"}, "–": "—", "-": "—"}
 SIMILARITY = 0.5
 LONGEST_GAP = 30
 DEEPEST = 12
@@ -146,17 +146,24 @@ class PatternReader:
         return self.word()
 
     def word(self) -> Pattern:
-        first = self.next
-        options = [Word() if first.text == "[" else self.spelling()]
-        while self.take("/"):
-            options.append(self.spelling())
-        pattern, opening = any_of(options), self.next
-        grammar = self.grammar(opening) if self.take("[", joined=opening is not first) else ()
-        opening = self.next
-        edges = self.edges(opening) if self.take("{") else ()
-        if not grammar and not edges:
-            return pattern
-        return Word(grammar=grammar, edges=edges, options=() if first.text == "[" else (self.single(pattern, first),))
+        """Spellings divided by slashes. Grammar and edges apply to all those since the last that had its own."""
+        options: list[Pattern] = []
+        plain: list[Pattern] = []
+        while not (options or plain) or self.take("/"):
+            first = self.next
+            if not (bare := first.text == "["):
+                plain.append(self.spelling())
+            opening = self.next
+            grammar = self.grammar(opening) if self.take("[", joined=not bare) else ()
+            opening = self.next
+            edges = self.edges(opening) if self.take("{") else ()
+            if bare:
+                options += [*plain, Word(grammar=grammar, edges=edges)]
+            elif grammar or edges:
+                options.append(Word(grammar=grammar, edges=edges, options=(self.single(any_of(plain), first),)))
+            if grammar or edges:
+                plain = []
+        return any_of(options + plain)
 
     def single(self, pattern: Pattern, sign: Sign) -> Word:
         if not isinstance(pattern, Word):
