@@ -16,7 +16,7 @@ from annotator.templatetags.klauza import count
 SPLITS = {"train": gettext_lazy("Training set"), "test": gettext_lazy("Test set")}
 # Each stage of a unit: its title, its units, and its bar's colour and hatching.
 STAGES = {
-    "people": (gettext_lazy("Labelled by people"), Q(state="labelled", model_labelled=False), "--series-1", ""),
+    "given": (gettext_lazy("Labelled here or imported"), Q(state="labelled", model_labelled=False), "--series-1", ""),
     "model": (gettext_lazy("Model-labelled"), Q(state="labelled", model_labelled=True), "--series-3", "/"),
     "skipped": (gettext_lazy("Only skipped"), Q(state="skipped"), "--series-2", "x"),
     "unseen": (gettext_lazy("Not seen yet"), Q(state="unseen"), "--line", ""),
@@ -36,7 +36,7 @@ class Tally:
 
     @property
     def labelled(self) -> int:
-        return sum(n for (_split, stage), n in self.stages.items() if stage in ("people", "model"))
+        return sum(n for (_split, stage), n in self.stages.items() if stage in ("given", "model"))
 
     @property
     def model_labelled(self) -> int:
@@ -49,7 +49,7 @@ def tally(project: Project) -> Tally:
     for row in Unit.objects.live(project).values("split", "labels", "unknown").annotate(**stages):
         counted.stages.update({(row["split"], stage): row[stage] for stage in STAGES})
         for code in _codes(project, row["labels"], row["unknown"]):
-            counted.labels[row["split"], code] += row["people"] + row["model"]
+            counted.labels[row["split"], code] += row["given"] + row["model"]
     return counted
 
 
@@ -94,7 +94,7 @@ def progress_figure(project: Project, counted: Tally) -> Figure:
         if found:
             traces.append(bars | _bars(f"var({colour})", hatching))
     layout = {
-        "height": 100 + 36 * len(sizes),
+        "height": 100 + 40 * len(sizes),
         "barmode": "stack",
         "showlegend": True,
         "xaxis": {"tickformat": ".0%", "range": [0, 1]},
@@ -123,7 +123,7 @@ def labels_figure(project: Project, counted: Tally) -> Figure:
     totals = [sum(counted.labels[split, code] for split in SPLITS) for code in names]
     traces[-1] |= {"text": [count(n) for n in totals], "textposition": "outside", "cliponaxis": False}
     layout = {
-        "height": 60 + 30 * len(names),
+        "height": 60 + 32 * len(names),
         "barmode": "stack",
         "xaxis": {"range": [0, 1.15 * max(1, *totals)], "tickformat": ",d", "nticks": min(6, 1 + max(totals))},
         "yaxis": {"autorange": "reversed"},
@@ -133,6 +133,6 @@ def labels_figure(project: Project, counted: Tally) -> Figure:
 
 
 def _bars(colour: str | list[str], hatching: str) -> dict[str, object]:
-    pattern = {"shape": hatching, "fillmode": "overlay", "fgcolor": "var(--surface)", "fgopacity": 0.7, "size": 6}
+    pattern = {"shape": hatching, "bgcolor": colour, "fgcolor": "var(--surface)", "solidity": 0.25, "size": 6}
     line = {"color": "var(--surface)", "width": 1}
     return {"type": "bar", "orientation": "h", "marker": {"color": colour, "pattern": pattern, "line": line}}

@@ -85,7 +85,12 @@ def curve_figure(project: Project, until: int | None = None) -> Figure | None:
     layout = {
         "height": 340,
         "showlegend": True,
-        "xaxis": {"title": {"text": _("Training units")}, "range": [0, 1.05 * largest], "tickformat": ",d"},
+        "xaxis": {
+            "title": {"text": _("Training units")},
+            "range": [0, 1.05 * largest],
+            "tickformat": ",d",
+            "nticks": min(8, largest + 1),
+        },
         "yaxis": {"title": {"text": _("Macro-F1")}, "range": [0, 1.03]},
     }
     note = _(

@@ -55,7 +55,15 @@ def scores_figure(project: Project, version: ModelVersion) -> Figure:
         look = marker(series, 8)
         bars = error_bars(trace["x"], intervals, look["color"])
         traces.append(trace | {"name": str(title), "mode": "markers", "marker": look, "error_x": bars})
-    stripe = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "fillcolor": "var(--paper)", "layer": "below"}
+    stripe = {
+        "type": "rect",
+        "xref": "paper",
+        "x0": 0,
+        "x1": 1,
+        "fillcolor": "var(--sunken)",
+        "opacity": 0.55,
+        "layer": "below",
+    }
     layout = {
         "height": max(230, 70 + 44 * len(scored)),
         "xaxis": {"range": [-0.03, 1.03]},
@@ -99,9 +107,11 @@ def confusion_figure(project: Project, version: ModelVersion, evaluation: scorin
         heat["text"][true][guessed] = str(round(100 * share) or "<1")
         heat["hovertext"][true][guessed] = f"{pair}\n{decimal(100 * share, 1)}% ({part})"
     heat |= {"type": "heatmap", "x": names[: len(cells)], "y": names[: len(rows)], "zmin": 0, "zmax": 1}
-    heat |= {"colorscale": [[0, "var(--paper)"], [1, "var(--accent)"]], "showscale": False, "xgap": 2, "ygap": 2}
+    heat |= {"colorscale": [[0, "var(--sunken)"], [1, "var(--accent)"]], "showscale": False, "xgap": 2, "ygap": 2}
     heat["texttemplate"] = "%{text}"
     short = [label.code if label.code[:1].isdigit() else name for label, name in zip(labels, names, strict=False)]
+    sizes = [count(round(totals[row])) for row in rows]
+    beside = {"xref": "paper", "x": 1, "xanchor": "left", "showarrow": False, "font": {"color": "var(--muted)"}}
     layout = {
         "height": max(230, 70 + 40 * len(rows)),
         "xaxis": {
@@ -111,8 +121,10 @@ def confusion_figure(project: Project, version: ModelVersion, evaluation: scorin
             "ticktext": [*short, "∅"][: len(cells)],
         },
         "yaxis": {"title": {"text": _("Answer given")}, "autorange": "reversed"},
+        "margin": {"r": 12 + 7 * len(max(sizes, key=len))},
+        "annotations": [beside | {"y": row, "text": size} for row, size in enumerate(sizes)],
     }
-    note = _("Percentages of each row, so the diagonal is recall. Choose a cell to read its texts.")
+    note = _("The diagonal is recall. Choose a cell to read its texts.")
     if project.multi:
         note += " " + _(
             "A missed label is shared equally among the labels wrongly predicted for its unit, or goes to ∅ if there "
@@ -120,7 +132,8 @@ def confusion_figure(project: Project, version: ModelVersion, evaluation: scorin
         )
     elif len(cells) > len(labels):
         note += " " + _("∅: the model predicted no label.")
-    title, caveat = _("What does the model mistake for what?"), small_print(version.scores)
+    title = _("What does the model mistake for what?")
+    caveat = _("Percentages of each row, whose total is on the right.") + " " + small_print(version.scores)
     return figure("confusion", title, table, [heat], layout, note=note, caveat=caveat, min_width=24 * len(cells))
 
 

@@ -44,24 +44,25 @@ function axis(figure, letter, width) {
     given.tickvals ??= names.map((_, n) => n);
     given.ticktext ??= names;
   }
-  const length = letter === "y" ? Math.round((0.3 * width) / CHARACTER) : 18;
+  const length = letter === "y" ? Math.round((0.32 * width) / CHARACTER) : 18;
   given.ticktext &&= given.ticktext.map((text) => wrapped(text, length, 2));
   const title = { font: { size: 12, color: "var(--muted)" }, standoff: 10 };
-  const look = { gridcolor: "var(--line)", zeroline: false, ticklabelstandoff: 5, automargin: true, fixedrange: true };
-  return merged({ ...look, title }, given);
+  const look = { gridcolor: "var(--line)", zeroline: false, ticks: "", ticklabelstandoff: 5 };
+  return merged({ ...look, title, automargin: true, fixedrange: true }, given);
 }
 
 function laidOut(figure, width) {
+  const font = { family: "var(--sans)", size: width < 420 ? 11 : 12, color: "var(--ink)" };
   const defaults = {
     height: 360,
     margin: { l: 8, r: 12, t: 8, b: 8 },
-    font: { family: "var(--sans)", size: width < 420 ? 11 : 12, color: "var(--ink)" },
+    font,
     paper_bgcolor: "var(--surface)",
     plot_bgcolor: "var(--surface)",
     separators: document.documentElement.lang === "ru" ? ",\u00a0" : ".,",
     hovermode: "closest",
-    hoverlabel: { align: "left", bgcolor: "var(--surface)", bordercolor: "var(--edge)", font: { color: "var(--ink)" } },
-    legend: { orientation: "h", traceorder: "normal", x: 0, xref: "container", y: 1.02, yanchor: "bottom" },
+    hoverlabel: { align: "left", bgcolor: "var(--surface)", bordercolor: "var(--edge)", font },
+    legend: { orientation: "h", traceorder: "normal", x: 0, y: 1.02, yanchor: "bottom" },
     dragmode: false,
   };
   return { ...merged(defaults, figure.layout), width, xaxis: axis(figure, "x", width), yaxis: axis(figure, "y", width) };
@@ -77,7 +78,7 @@ export function forImage(figure) {
   const caveat = wrapped(figure.caveat, 125);
   const room = 60 + 16 * caveat.split("\n").length + (layout.xaxis.side === "top" ? 60 : 30);
   layout.height += room;
-  layout.margin = { l: 20, r: 30, t: room, b: 20 };
+  layout.margin = { l: 20, r: layout.margin.r + 20, t: room, b: 20 };
   layout.title = { text: figure.title, x: 0.02, y: 1 - 24 / layout.height, yanchor: "top", font: { size: 18 } };
   layout.title.subtitle = { text: caveat, font: { size: 12, color: "var(--muted)" } };
   return prepared({ data: traces(figure), layout });
