@@ -59,7 +59,7 @@ function draftMarks({ spans, offer, labels }, cursor) {
     ...(offer?.words ?? []).map(range).map(kind("cue")),
     ...(offer?.spans ?? []).filter((span) => !labels.has(span.label) || !spans.length).map(kind("offered")),
     ...spans.map(kind("marked")),
-    ...(cursor?.ranges ?? []).map(range).map(kind(`cursor ${cursor.purpose}`)),
+    ...(cursor?.ranges ?? []).map(range).map(kind(`cursor ${cursor?.purpose}`)),
   ];
 }
 

@@ -136,7 +136,9 @@ export class Reading extends Walk {
     const opening = !this.items.length;
     let page = await this.#window(this.#next);
     if (opening) {
-      const wanted = (at === null && page.items.find((item) => !isAnswered(item) && !item.labels)) || page.items[0];
+      const unlabelled = (item) => !isAnswered(item) && !item.labels;
+      const linked = (item) => item.pieces[0][0] <= Number(at);
+      const wanted = (at === null ? page.items.find(unlabelled) : page.items.findLast(linked)) ?? page.items[0];
       // A link into the middle of a document opens it with the text before that place, where one window holds both.
       if (page.previous !== null) {
         const above = await this.#window({ document, at: page.previous });
