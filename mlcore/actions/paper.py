@@ -5,13 +5,15 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from safetensors.numpy import load_file, save_file
 
 from mlcore.actions.classifiers import FAMILIES, Arrays, Setting, sample
 from mlcore.actions.reduction import Reduction, Surroundings, window
+from mlcore.actions.words import words_of
 from mlcore.active.features import VERSION, Vocabulary, features_of, strongest_words
 from mlcore.active.hints import Hints
 from mlcore.active.verdicts import Verdicts, filled, folds_or_passages
-from mlcore.corpus import Dataset, Example
+from mlcore.corpus import Dataset, Example, Span, examples_of
 from mlcore.evaluation.metrics import macro_f1, outcomes
 from mlcore.evaluation.thresholds import learnable
 from mlcore.language.parse import Piece
@@ -23,6 +25,8 @@ REACHES = (0, 1, 2)  # neighbours on either side
 PATIENCE = 60  # see `Verdicts`
 UNITS_AT_ONCE = 4000
 EVIDENCE_WORDS = 3
+LESSONS = 4000  # the most labelled units that the pointer network learns from
+AUTOMATIC_LESSONS = 1500
 
 
 class PaperModel(Model):
@@ -34,6 +38,7 @@ class PaperModel(Model):
     reduction: Reduction
     classifiers: dict[int, Arrays]  # for the labels that had both a yes and a no
     verdicts: Verdicts
+    pointer: dict[str, np.ndarray]  # the network's weights; none for whole texts
 
     @cached_property
     def hints(self) -> Hints:
@@ -56,6 +61,9 @@ class PaperModel(Model):
         self.reduction = Reduction.fitted(around.own_rows, data.targets, self.hints.guided, self.seed)
         features = window(self.reduction.vectors(around), around.places, self.chosen["window"] // 2)
         self.classifiers = self._train(self.chosen, features, data.targets)
+        self.pointer = {}
+        if self.scheme.unit != "text":
+            self.fit_pointer(data, lambda done, /, **_: progress(0.8 + 0.2 * done))
         self.report = {
             "features": len(self.reduction.vocabulary.numbers),
             "search": [
@@ -69,6 +77,24 @@ class PaperModel(Model):
         winners = np.array([_best(predicted, data.targets, fold_of != fold) for fold in range(FOLDS)])[fold_of]
         rows = np.arange(len(data))
         return HeldOut("cross-validation", rows, np.array(scores)[winners, rows], np.array(predicted)[winners, rows])
+
+    def fit_pointer(self, data: Dataset, progress: Progress = silent) -> None:
+        """On the answers, and on the other units of their documents as the classifiers label them."""
+        from mlcore.actions import pointer
+
+        random = np.random.default_rng(self.seed)
+        # Units with marked spans go first, then a mix that favours those with a label.
+        worth = random.random(len(data)) + 0.5 * (data.targets == 1).any(axis=1)
+        taught = data.take(np.argsort(-worth - [2 * (e in data.spans) for e in data.examples])[:LESSONS])
+        answered = set(data.examples)
+        others = [e for e in examples_of(list(dict.fromkeys(e.document for e in taught.examples))) if e not in answered]
+        others = [others[n] for n in random.permutation(len(others))[:AUTOMATIC_LESSONS]]
+        examples, targets = taught.examples + others, np.vstack([taught.targets, self.decide(self.score(others))])
+        lessons = [
+            pointer.Lesson(words, labels, data.spans.get(example, []))
+            for example, words, labels in zip(examples, words_of(examples, self.hints), targets, strict=True)
+        ]
+        self.pointer = pointer.train(lessons, len(self.scheme.labels), self.seed, progress)
 
     def score(self, examples: Sequence[Example]) -> np.ndarray:
         scores = np.zeros((len(examples), len(self.scheme.labels)))
@@ -85,7 +111,15 @@ class PaperModel(Model):
             found[row] = found[row] or self._decisive(examples[row], predicted[row])
         return found
 
+    def spans(self, examples: Sequence[Example], predicted: np.ndarray) -> list[list[Span]]:
+        if not (self.pointer and predicted.any()):
+            return super().spans(examples, predicted)
+        from mlcore.actions.pointer import divide
+
+        return divide(self.pointer, examples, words_of(examples, self.hints), predicted)
+
     def save_weights(self, folder: Path) -> None:
+        save_file(self.pointer, folder / "pointer.safetensors")
         arrays = {f"{name} {label}": array for label, kept in self.classifiers.items() for name, array in kept.items()}
         np.savez_compressed(folder / "classifiers.npz", allow_pickle=False, **arrays)
         np.savez(
@@ -104,6 +138,7 @@ class PaperModel(Model):
                 raise Problem("This model was saved by another version of Klauza. Train it again.")
             self.reduction = Reduction(Vocabulary(stored["vocabulary"]), stored["axes"])
             self.verdicts = Verdicts(self.hints, stored["line"], stored["seen"], stored["rivalry"], PATIENCE)
+        self.pointer = load_file(folder / "pointer.safetensors")
         self.chosen = next(trial for trial in self.report["search"] if trial["chosen"])
         self.classifiers = {}
         with np.load(folder / "classifiers.npz") as stored:

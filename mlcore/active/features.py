@@ -1,7 +1,6 @@
 """A unit's cues as numbers, kept with its document so that the parse can be dropped."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple, TypeVar
 from zlib import crc32
@@ -39,26 +38,24 @@ class Features(NamedTuple):
 
 
 def features_of(examples: Sequence[Example], hints: Hints) -> dict[Document, Features]:
-    """Only the documents that lack features are parsed. A stored parse that is loaded for this is let go again."""
     name = "features with borrowed templates" if hints.borrowed else "features"
-    versions = {d: (hints.version, hash(tuple(d.units))) for d in dict.fromkeys(e.document for e in examples)}
-    extract = partial(_extract, hints=hints)
-    lacking = [document for document, version in versions.items() if not document.has_derived(name, version)]
+    return derived_for(examples, name, partial(_extract, hints=hints), hints.version)
+
+
+def derived_for(
+    examples: Sequence[Example], name: str, compute: Callable[[Document], T], version: Hashable
+) -> dict[Document, T]:
+    """Only the documents that lack it are parsed. A stored parse that is loaded for this is let go again."""
+    versions = {d: (version, hash(tuple(d.units))) for d in dict.fromkeys(e.document for e in examples)}
+    lacking = [document for document, current in versions.items() if not document.has_derived(name, current)]
     for chunk in chunks(lacking, [len(document.text) for document in lacking], CHARACTERS_AT_ONCE):
-        with parsed(chunk):
-            for document in chunk:
-                document.derived(name, extract, versions[document])
-    return {document: document.derived(name, extract, version) for document, version in versions.items()}
-
-
-@contextmanager
-def parsed(documents: Sequence[Document]) -> Iterator[None]:
-    """Stored parses are loaded for the block alone."""
-    borrowed = [document for document in documents if document.known_parse is None and document.load_parse]
-    parse_all(documents)
-    yield
-    for document in borrowed:
-        document.known_parse = None
+        borrowed = [document for document in chunk if document.known_parse is None and document.load_parse]
+        parse_all(chunk)
+        for document in chunk:
+            document.derived(name, compute, versions[document])
+        for document in borrowed:
+            document.known_parse = None
+    return {document: document.derived(name, compute, current) for document, current in versions.items()}
 
 
 def rows_of(examples: Sequence[Example], hints: Hints) -> tuple[list[np.ndarray], np.ndarray]:
