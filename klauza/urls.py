@@ -3,4 +3,6 @@ from django.urls import include, path
 urlpatterns = [
     path("", include("annotator.urls")),
     path("", include("analysis.urls")),
+    path("", include("analysis.workbench.urls")),
+    path("", include("analysis.articles.urls")),
 ]

@@ -1,0 +1,13 @@
+"""What the workbench and the article view ask of the interactive worker."""
+
+from django.utils.translation import gettext_lazy as _
+
+from annotator.jobs.tasks import Task
+
+TRY_TEMPLATE = Task("try-template", _("Template workbench"), "interactive", "analysis.workbench.trials.try_template")
+MEASURE_SET = Task("measure-set", _("Template workbench"), "interactive", "analysis.workbench.trials.measure_set")
+DRAFT = Task("draft", _("Template workbench"), "interactive", "analysis.workbench.trials.draft_from")
+READ_ARTICLE = Task("read-article", _("Article view"), "interactive", "analysis.articles.reading.of_document")
+READ_TEXT = Task("read-text", _("Article view"), "interactive", "analysis.articles.reading.of_text")
+UNIT_NETWORK = Task("unit-network", _("Network of syntaxemes"), "interactive", "analysis.articles.networks.of_unit")
+TEXT_NETWORK = Task("text-network", _("Network of syntaxemes"), "interactive", "analysis.articles.networks.of_text")
