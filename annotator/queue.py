@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from django.contrib.auth.models import User
 from django.db import connection, transaction
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotator import consensus
@@ -22,9 +22,9 @@ def lease_next(member: Member, count: int, have: Collection[int] = ()) -> list[i
         wait_for_own_requests(member)
         now = timezone.now()
         leases = Turn.objects.filter(project=member.project, expires__isnull=False)
-        found = list(leases.order_by("expires", "pk").values_list("pk", "unit", "user", "expires"))
-        release([pk for pk, _, _, expires in found if expires < now])
-        mine = {unit: pk for pk, unit, user, expires in sorted(found) if user == member.user_id and expires >= now}
+        found = sorted(leases.annotate(over=Q(expires__lt=now)).values_list("pk", "unit", "user", "over"))
+        release([pk for pk, _, _, over in found if over])
+        mine = {unit: pk for pk, unit, user, over in found if user == member.user_id and not over}
         units = [unit for unit in mine if unit not in have][:count]
         if units:
             Turn.objects.filter(pk__in=[mine[unit] for unit in units], state=Turn.State.HELD).update(

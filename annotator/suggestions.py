@@ -48,8 +48,10 @@ class PoolScores:
 
 
 def pool_scores(version: ModelVersion | None) -> PoolScores | None:
+    if version is None:
+        return None
     try:
-        return version and read_pool(path := version.folder / "pool.npz", path.stat().st_mtime_ns)
+        return read_pool(path := version.folder / "pool.npz", path.stat().st_mtime_ns)
     except FileNotFoundError:  # pruned a moment ago, or not scored yet
         return None
 

@@ -96,7 +96,7 @@ def fit(
     learner = model_class(kind)
     templates = {"templates": project.template_source} if learner.uses_templates or kind == "templates" else {}
     model = learner(project.scheme, settings | templates, SEED)
-    held_out = model.fit(answers.data, lambda done, **details: run.progress(0.9 * done, **details))
+    held_out = model.fit(answers.data, lambda done, /, **details: run.progress(0.9 * done, **details))
     test = corpus.labelled("test")
     version = ModelVersion(
         project=project,
@@ -112,7 +112,7 @@ def fit(
             "test": len(test.data),
             "next_after": int(model.retrain_share * len(answers.data)),
         },
-        validation_f1=held_out and validation_f1(answers, held_out, held_out.predicted),
+        validation_f1=validation_f1(answers, held_out, held_out.predicted) if held_out else None,
         seconds=time.monotonic() - began,
         automatic=automatic,
     )
