@@ -56,11 +56,12 @@ class TemplateSet:
     """Making one again from the same source costs nothing.
 
     A document keeps one set's matches for each `use`, so a draft tried under a use of its own evicts nothing. The
-    built-in set has a place to itself.
+    built-in set, and one given a `slot`, has a place to itself.
     """
 
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, slot: str = "") -> None:
         self.source = source
+        self._own_slot = slot or ("built-in matches" if source == builtin_source() else "")
         self.templates, self._anchored, self._unanchored, self._version = _compiled(source)
 
     def matches(self, document: Document, use: str = "project") -> list[Match]:
@@ -94,7 +95,7 @@ class TemplateSet:
         return document.has_derived(self._slot(use), self._version)
 
     def _slot(self, use: str) -> str:
-        return "built-in matches" if self.source == builtin_source() else f"matches for {use}"
+        return self._own_slot or f"matches for {use}"
 
     def _find(self, parse: Parse) -> Found:
         rows = []

@@ -1,0 +1,131 @@
+"""Fits mlcore/actions/weights.json: `python -m benchmarks.parser_weights DATA_FOLDER`.
+
+It learns from the model-labelled sentences of actions.jsonl, and from the articles of articles.jsonl and
+relations.jsonl whose model-labelled stretches are in parser_labels.jsonl.
+"""
+
+import json
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks.data import read_records
+from mlcore.actions.parser import ACTIONS, WEIGHTS, builtin_parser
+from mlcore.corpus import Document
+from mlcore.evaluation.calibration import logit, sigmoid
+from mlcore.records import documents_from
+
+Weights = dict[str, dict[str, float]]
+
+MATCH_PRIOR = 4.5  # log-odds that a certain match adds before any fitting
+NEIGHBOUR_PRIOR = 1.0
+RUNNING = ("1.1", "1.2", "3.2", "3.3", "3.4")  # actions that go on for several sentences
+SPREADS = {"own": 1.0, "own around": 1.5, "other": 0.6, "group": 0.5, "template": 0.5, "cue": 0.5, "around": 0.8}
+EXTRA_WEIGHT = 0.6  # of a sentence from parser_labels.jsonl
+STEPS = 12
+
+
+class Article(NamedTuple):
+    name: str
+    document: Document  # cut into clauses
+    sentences: np.ndarray  # rows of start and end, as labelled
+    targets: np.ndarray  # those sentences × actions
+    extra: bool
+
+
+def read_articles(folder: Path) -> list[Article]:
+    records = read_records(folder, "actions")
+    texts = {
+        record["id"]: record["text"] for name in ("articles", "relations") for record in read_records(folder, name)
+    }
+    extras = [
+        {**record, "text": texts[record["id"]]} for record in read_records(Path(__file__).parent, "parser_labels")
+    ]
+    documents = documents_from([{"text": record["text"]} for record in records + extras], "clause")
+    articles = []
+    for record, document in zip(records + extras, documents, strict=True):
+        if extra := "stretches" in record:
+            sentences = np.array([(sentence.start, sentence.end) for sentence in document.parse])
+            stretches = [np.array(record["stretches"].get(code, [])).reshape(-1, 2) for code in ACTIONS]
+            targets = np.array([holding(spans, sentences).any(axis=0) for spans in stretches]).T
+        else:
+            sentences = np.array([(clause["start"], clause["end"]) for clause in record["clauses"]])
+            targets = np.array([[code in clause["labels"] for code in ACTIONS] for clause in record["clauses"]])
+        articles.append(Article(record["id"], document, sentences, targets, extra))
+    return articles
+
+
+def holding(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
+    """Outer spans × inner spans: whether the one holds the other's middle."""
+    middles = inner.mean(axis=1)
+    return (outer[:, :1] <= middles) & (middles < outer[:, 1:])
+
+
+class Rows(NamedTuple):
+    """An article's sentences as the parser cuts them."""
+
+    names: list[str]
+    features: np.ndarray
+    targets: np.ndarray
+    weights: np.ndarray
+
+
+def rows_of(article: Article) -> Rows:
+    features = builtin_parser().features(article.document)
+    spans = np.array([(sentence.start, sentence.end) for sentence in article.document.parse])
+    targets = (holding(article.sentences, spans).T | holding(spans, article.sentences)) @ article.targets
+    weights = np.full(len(spans), EXTRA_WEIGHT if article.extra else 1.0)
+    return Rows(list(features), np.column_stack(list(features.values())), targets, weights)
+
+
+def prior(name: str, action: str) -> tuple[float, float]:
+    """The mean and spread of a weight before the data. No spread leaves the feature out."""
+    label, _, view = name.partition(" ")
+    if name == "base":
+        return -3.5, 3.0
+    if label not in ACTIONS:
+        return 0, SPREADS["around" if name.endswith("around") or name.startswith(("section", "clos")) else "cue"]
+    if view.startswith(("group", "template")):
+        return 0, SPREADS[view.split()[0]] * (label == action)
+    if label != action:
+        return 0, SPREADS["other"]
+    if view == "here":
+        return MATCH_PRIOR, SPREADS["own"]
+    return NEIGHBOUR_PRIOR * (action in RUNNING), SPREADS["own around"]
+
+
+def fit(parts: list[Rows]) -> Weights:
+    """A logistic regression for each action, by Newton's method, shifted so that its best cut falls at one half."""
+    names = parts[0].names
+    features, targets, shares = (np.concatenate([part[n] for part in parts]).astype(float) for n in (1, 2, 3))
+    fitted = {}
+    for action, truth in zip(ACTIONS, targets.T, strict=True):
+        means, spreads = np.array([prior(name, action) for name in names]).T
+        used = np.flatnonzero(spreads)
+        columns, means, precisions = features[:, used], means[used], spreads[used] ** -2
+        weights = np.zeros(len(used))
+        for _ in range(STEPS):
+            scores = sigmoid(columns @ weights)
+            gradient = columns.T @ (shares * (scores - truth)) + precisions * (weights - means)
+            curvature = (columns.T * (shares * scores * (1 - scores))) @ columns + np.diag(precisions)
+            weights -= np.linalg.solve(curvature, gradient)
+        weights[0] -= logit(best_cut(sigmoid(columns @ weights)))
+        fitted[action] = {names[n]: round(float(w), 2) for n, w in zip(used, weights, strict=True) if abs(w) >= 0.01}
+    return fitted
+
+
+def best_cut(scores: np.ndarray) -> np.ndarray:
+    """The cut with the best F1 that the probabilities themselves expect, which few positives cannot mislead."""
+    ranked = np.sort(scores)[::-1]
+    return ranked[np.argmax(ranked.cumsum() / (np.arange(1, len(ranked) + 1) + ranked.sum()))]
+
+
+def main(folder: Path) -> None:
+    weights = fit([rows_of(article) for article in read_articles(folder)])
+    WEIGHTS.write_text(json.dumps(weights, ensure_ascii=False, indent=1) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
