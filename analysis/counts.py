@@ -133,6 +133,6 @@ def labels_figure(project: Project, counted: Tally) -> Figure:
 
 
 def _bars(colour: str | list[str], hatching: str) -> dict[str, object]:
-    pattern = {"shape": hatching, "bgcolor": colour, "fgcolor": "var(--surface)", "solidity": 0.25, "size": 6}
-    line = {"color": "var(--surface)", "width": 1}
+    pattern = {"shape": hatching, "solidity": 0.4, "size": 6}
+    line = {"color": colour, "width": 1}
     return {"type": "bar", "orientation": "h", "marker": {"color": colour, "pattern": pattern, "line": line}}

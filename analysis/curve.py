@@ -97,6 +97,8 @@ def curve_figure(project: Project, until: int | None = None) -> Figure | None:
         "A point is a version, scored on the answers there were at the time, with its 95% interval. "
         "Only versions with the same model, method and labels are joined."
     )
+    if len(table.rows) == 1:
+        note = _("There is one point so far: the curve grows as more units are labelled.")
     newest = max((version for run in runs for version in run), key=lambda version: version.pk)
     caveat = f"{_('Version')} {newest.pk}. {small_print(newest.scores)}"
     title = _("Does more labelling still help?")

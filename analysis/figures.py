@@ -54,11 +54,12 @@ def figure(
     *,
     note: str = "",
     caveat: str = "",
+    narrow: dict[str, Any] | None = None,
     min_width: int = 0,
 ) -> Figure:
     """`name` names the files and the element; `title` asks a question; `caveat` goes with the image wherever it goes.
 
-    In a space narrower than `min_width` pixels the figure scrolls.
+    On a phone, `narrow` is merged into the layout. In less than `min_width` pixels the figure scrolls.
     """
     return {
         "name": name,
@@ -67,6 +68,7 @@ def figure(
         "caveat": caveat,
         "traces": traces,
         "layout": layout,
+        "narrow": narrow,
         "min_width": min_width,
         "columns": table.columns,
         "rows": table.rows,

@@ -107,21 +107,23 @@ def confusion_figure(project: Project, version: ModelVersion, evaluation: scorin
         heat["text"][true][guessed] = str(round(100 * share) or "<1")
         heat["hovertext"][true][guessed] = f"{pair}\n{decimal(100 * share, 1)}% ({part})"
     heat |= {"type": "heatmap", "x": names[: len(cells)], "y": names[: len(rows)], "zmin": 0, "zmax": 1}
-    heat |= {"colorscale": [[0, "var(--sunken)"], [1, "var(--accent)"]], "showscale": False, "xgap": 2, "ygap": 2}
-    heat["texttemplate"] = "%{text}"
+    heat |= {"colorscale": [[0, "var(--sunken)"], [1, "var(--heat)"]], "showscale": False, "xgap": 2, "ygap": 2}
+    heat |= {"texttemplate": "%{text}", "textfont": {"color": "var(--ink)"}}
     short = [label.code if label.code[:1].isdigit() else name for label, name in zip(labels, names, strict=False)]
+    short.append("∅")
     sizes = [count(round(totals[row])) for row in rows]
-    beside = {"xref": "paper", "x": 1, "xanchor": "left", "showarrow": False, "font": {"color": "var(--muted)"}}
+    beside = {"xref": "paper", "x": 1, "xanchor": "left", "xshift": 3, "showarrow": False, "opacity": 0.7}
     layout = {
         "height": max(230, 70 + 40 * len(rows)),
         "xaxis": {
             "title": {"text": _("Model's prediction")},
             "side": "top",
             "tickvals": list(cells),
-            "ticktext": [*short, "∅"][: len(cells)],
+            "ticktext": short[: len(cells)],
+            "autotickangles": [0, -45, -90],
         },
         "yaxis": {"title": {"text": _("Answer given")}, "autorange": "reversed"},
-        "margin": {"r": 12 + 7 * len(max(sizes, key=len))},
+        "margin": {"r": 14 + 7 * len(max(sizes, key=len))},
         "annotations": [beside | {"y": row, "text": size} for row, size in enumerate(sizes)],
     }
     note = _("The diagonal is recall. Choose a cell to read its texts.")
@@ -134,7 +136,9 @@ def confusion_figure(project: Project, version: ModelVersion, evaluation: scorin
         note += " " + _("∅: the model predicted no label.")
     title = _("What does the model mistake for what?")
     caveat = _("Percentages of each row, whose total is on the right.") + " " + small_print(version.scores)
-    return figure("confusion", title, table, [heat], layout, note=note, caveat=caveat, min_width=24 * len(cells))
+    narrow = {"yaxis": {"ticktext": short[: len(rows)]}}
+    width = 22 * len(cells) + 70 + 7 * min(16, max(map(len, short)))
+    return figure("confusion", title, table, [heat], layout, note=note, caveat=caveat, narrow=narrow, min_width=width)
 
 
 def measure_rows(evaluation: scoring.Evaluation, column: int, measure: str) -> np.ndarray:

@@ -25,7 +25,7 @@ SHOWN_CHARACTERS = 300_000  # of one page; only a whole-text unit can be longer
 
 
 def of_text(run: Run, record: Record) -> dict[str, Any]:
-    """By the built-in parser. `record` is what `klauza parse` prints, as a string, so that its keys keep their order."""
+    """By the built-in parser. `record` is what `klauza parse` prints, as a string, which keeps its keys' order."""
     parser = builtin_parser()
     [document] = documents_from([record], "clause")
     examples = examples_of([document])

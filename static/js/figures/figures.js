@@ -46,7 +46,7 @@ async function mount(card) {
   const sheet = card.querySelector(".figure-table");
   const leadOf = (event) => figure.leads[event.points[0].customdata];
   const draw = () => {
-    const width = Math.max(frame.clientWidth, figure.min_width + 130);
+    const width = Math.max(frame.clientWidth, figure.min_width);
     return frame.hidden || window.Plotly.react(plot, { ...forScreen(figure, width), config: CONFIG });
   };
 

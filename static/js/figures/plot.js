@@ -1,6 +1,7 @@
 // Turns a figure of analysis/figures.py into Plotly's data and layout.
 
 const CHARACTER = 6.6; // the mean width of a tick's letter, in pixels
+const NARROW = 420;
 
 /** Plotly reads some HTML in every string that it shows. */
 const escaped = (text) =>
@@ -20,7 +21,7 @@ function prepared(value, key = "") {
 function merged(defaults, given) {
   const result = { ...defaults, ...given };
   for (const [name, value] of Object.entries(defaults)) {
-    if (value.constructor === Object && given?.[name]?.constructor === Object) result[name] = merged(value, given[name]);
+    if (value?.constructor === Object && given?.[name]?.constructor === Object) result[name] = merged(value, given[name]);
   }
   return result;
 }
@@ -28,7 +29,7 @@ function merged(defaults, given) {
 /** Lines of about `length` characters, broken between words. What does not fit in `most` lines is cut. */
 function wrapped(text, length, most = Infinity) {
   const lines = [];
-  for (const word of text.split(/\s+/)) {
+  for (const word of text.split(/[ \n]+/)) {
     if (lines.length && lines.at(-1).length + word.length < length) lines[lines.length - 1] += ` ${word}`;
     else lines.push(word);
   }
@@ -52,7 +53,7 @@ function axis(figure, letter, width) {
 }
 
 function laidOut(figure, width) {
-  const font = { family: "var(--sans)", size: width < 420 ? 11 : 12, color: "var(--ink)" };
+  const font = { family: "var(--sans)", size: width < NARROW ? 11 : 12, color: "var(--ink)" };
   const defaults = {
     height: 360,
     margin: { l: 8, r: 12, t: 8, b: 8 },
@@ -70,11 +71,14 @@ function laidOut(figure, width) {
 
 const traces = (figure) => figure.traces.map((trace) => ({ hoverinfo: trace.hovertext ? "text" : "all", ...trace }));
 
-export const forScreen = (figure, width) => prepared({ data: traces(figure), layout: laidOut(figure, width) });
+export function forScreen(figure, width) {
+  const layout = width < NARROW ? merged(figure.layout, figure.narrow) : figure.layout;
+  return prepared({ data: traces(figure), layout: laidOut({ ...figure, layout }, width) });
+}
 
 /** An image leaves the page, so it carries its own title and caveat. */
 export function forImage(figure) {
-  const layout = laidOut(figure, Math.max(900, figure.min_width + 300));
+  const layout = laidOut(figure, Math.max(900, figure.min_width + 200));
   const caveat = wrapped(figure.caveat, 125);
   const room = 60 + 16 * caveat.split("\n").length + (layout.xaxis.side === "top" ? 60 : 30);
   layout.height += room;
