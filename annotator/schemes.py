@@ -13,7 +13,7 @@ from mlcore.problem import Problem
 
 MAX_LABELS = 300
 # The labelling screen keeps the other letters for its commands.
-LABEL_KEYS = "123456789qwertyiopdfghjklvb"
+LABEL_KEYS = "123456789qrtyiopdfghjklvb"
 COLOURS = [label.colour for label in ACTIONS] + ["#7a6a58", "#5b6b8c", "#a3495a"]
 
 
