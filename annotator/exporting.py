@@ -138,7 +138,7 @@ class Marker:
         return {"annotator": answer.annotator, **said, **({"adjudicated": True} if answer.adjudicated else {})}
 
     def _verdict(self, source: Unit | Answer, by_model: bool) -> Record:
-        labels = self.project.coded(source.labels)
+        labels = self.project.coded(source.labels or [])
         spans = sorted({(start, end, self.project.codes[pk]) for start, end, pk in source.spans or ()})
         unknown = sorted(code for code, pk in self.live.items() if pk > source.newest_label)
         extras = {"spans": spans, "unknown": unknown, "model_labelled": by_model}

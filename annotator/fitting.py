@@ -21,7 +21,7 @@ SAYING = {"labels", "answers", "scores"}
 def spellings(labels: Iterable[Label]) -> dict[str, str]:
     """The code for each way to write a label: see `names.code_of`. Codes go before names."""
     labels = list(labels)
-    spelt = {}
+    spelt: dict[str, str] = {}
     for language, _ in settings.LANGUAGES:
         with translation.override(language):
             for label in labels:

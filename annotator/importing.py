@@ -164,6 +164,7 @@ def _store(
             project.mark_changed()
             counted = ("documents", "units", "labelled", "test", "answers", "suggestions")
             result |= {"project": project.slug, **{name: writer.counts[name] for name in counted}, **sides.report()}
+            result["meta_columns"] = sorted({name for source in incoming.sources for name in source.meta_columns})
             result["new_labels"] = [label.code for label in labels.created]
     except BaseException:
         _remove(batch.pk)

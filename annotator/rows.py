@@ -17,7 +17,8 @@ def insert(model: type[Model], fields: Sequence[str], rows: Sequence[Sequence[An
     used = [n for n in range(len(fields)) if rows[0][n] is not None or set(map(itemgetter(n), rows)) != {None}]
     fields, rows = [fields[n] for n in used], list(map(itemgetter(*used), rows))
     quote, options = connection.ops.quote_name, model._meta
-    columns = ", ".join(quote(options.get_field(name).column) for name in fields)
+    column_of = {field.name: str(field.column) for field in options.fields}
+    columns = ", ".join(quote(column_of[name]) for name in fields)
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             with cursor.copy(f"COPY {quote(options.db_table)} ({columns}) FROM STDIN") as copy:

@@ -142,7 +142,8 @@ class Writer:
         record = self.records[number]
         live, starts = _cut(record, parse, self.project.scheme.unit)
         units = live + retired_units(record)
-        sentences = [starts[max(bisect_right(starts, pieces[0][0]) - 1, 0)] for pieces, _ in units]
+        firsts = [end - len(record["text"][start:end].lstrip()) for ((start, end), *_), _ in units]
+        sentences = [starts[max(bisect_right(starts, first) - 1, 0)] for first in firsts]
         places = self.sides.of_units(number, units, sentences)
         for position, ((pieces, entry), sentence, place) in enumerate(zip(units, sentences, places, strict=True)):
             self._add_unit(pieces, entry, sentence, *place, retired=position >= len(live))
@@ -173,7 +174,7 @@ class Writer:
             vote = self._vote(
                 answer, answer.get("annotator") or (ANONYMOUS if number == 1 else f"{ANONYMOUS}-{number}")
             )
-        user = None if "model_labelled" in answer else self.members.get(answer.get("annotator"))
+        user = None if "model_labelled" in answer else self.members.get(answer.get("annotator", ""))
         shown = json_text({"labels": self._ids(answer["suggested"]), "model": None}) if "suggested" in answer else None
         time = connection.ops.adapt_datetimefield_value(answer["time"]) if "time" in answer else self.now
         details = (answer.get("note", ""), answer.get("seconds"), answer.get("reason", ""), shown, time)

@@ -32,7 +32,7 @@ def receive(project: Project, files: Sequence[File]) -> str:
     """Keep the files for a day, or until they are imported. Gives the upload's name."""
     for file in files:
         if file.size > MAX_FILE_BYTES:
-            raise too_large(file.name)
+            raise too_large(str(file.name))
     for old in settings.UPLOADS_FOLDER.glob("*/names.json"):
         with suppress(FileNotFoundError):
             if old.stat().st_mtime < time.time() - KEPT_SECONDS:

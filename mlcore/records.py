@@ -37,7 +37,7 @@ def clause_entries(units: Iterable[tuple[Unit, Record]]) -> list[Record]:
     entries = []
     for ((start, end), *rest), entry in units:
         entries.append({"start": start, "end": end, **entry})
-        repeated = {key: entry[key] for key in ("labels", "scores") if key in entry} if rest else {}
+        repeated: Record = {key: entry[key] for key in ("labels", "scores") if key in entry} if rest else {}
         entries += [{"start": s, "end": e, "continues": True, "first_start": start, **repeated} for s, e in rest]
     return sorted(entries, key=lambda entry: entry["start"])
 

@@ -78,5 +78,7 @@ def format_of(source: Source) -> str:
             file=source.name,
             suffix=suffix,
         )
+    if SUFFIXES[suffix] == "jsonl" and source.text[:100].lstrip().startswith("["):
+        return "json"
     # Excel's "Unicode text" is a table in a .txt file.
     return "csv" if SUFFIXES[suffix] == "text" and delimited.has_tabbed_header(source.text) else SUFFIXES[suffix]

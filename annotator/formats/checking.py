@@ -106,10 +106,10 @@ def _clauses(clauses: list[Record], text: str) -> list[Record]:
 
 def _continued(clause: Record, owners: list[int]) -> int:
     """Unless it says otherwise, a piece goes on with the clause that the one before it interrupted."""
-    first = clause.get("first_start")
+    first: Any = clause.get("first_start")
     if first is None and owners:
         return next((owner for owner in reversed(owners) if owner != owners[-1]), owners[-1])
-    if first not in reversed(owners):
+    if not any(first == owner for owner in reversed(owners)):
         raise Problem(
             "The piece at {start} continues no earlier clause. Correct “first_start” or remove “continues”.",
             start=clause["start"],
@@ -141,7 +141,7 @@ def _marks(raw: Record, text: str, start: int, end: int) -> Record:
     marks = _verdict(raw, text, start, end)
     if raw.get("scores") is not None:
         scores = _object("scores", raw["scores"])
-        marks["scores"] = {_code(code): _number("scores", score, 1) for code, score in scores.items()}
+        marks["scores"] = {checked_code(code): _number("scores", score, 1) for code, score in scores.items()}
     if raw.get("answers"):
         marks["answers"] = [_answer(answer, text, start, end) for answer in _objects("answers", raw["answers"])]
     return marks
@@ -194,11 +194,12 @@ def _answer(raw: Record, text: str, start: int, end: int) -> Record:
 
 def _span(raw: Record, text: str, start: int, end: int) -> Record:
     start, end = _piece(raw, text, start, end)
-    return {"start": start, "end": end, "label": _code(raw.get("label"))}
+    return {"start": start, "end": end, "label": checked_code(raw.get("label"))}
 
 
 def _piece(raw: Record, text: str, least: int, most: int) -> tuple[int, int]:
     start, end, quote = raw.get("start"), raw.get("end"), raw.get("text")
+    start, end = (int(n) if type(n) is float and n.is_integer() else n for n in (start, end))  # pandas writes 26.0
     if type(start) is not int or type(end) is not int or not least <= start < end <= most:
         raise Problem(
             "The offsets {offsets} must be whole numbers within {bounds}, the start before the end.",
@@ -216,10 +217,10 @@ def _piece(raw: Record, text: str, least: int, most: int) -> tuple[int, int]:
 
 
 def _codes(value: Any) -> list[str]:
-    return list(dict.fromkeys(map(_code, value))) if isinstance(value, list) else [_code(value)]
+    return list(dict.fromkeys(map(checked_code, value))) if isinstance(value, list) else [checked_code(value)]
 
 
-def _code(value: Any) -> str:
+def checked_code(value: Any) -> str:
     code = value.strip() if isinstance(value, str) else str(value) if type(value) in (int, float) else ""
     if not 0 < len(code) <= LONGEST_CODE:
         raise Problem(

@@ -1,8 +1,10 @@
 """What each column of a table holds."""
 
 from collections.abc import Mapping, Sequence
+from itertools import islice
 
 from annotator.formats import flat
+from annotator.formats.checking import checked_code
 from annotator.formats.names import DECIMAL_COMMA, code_of, folded, meaning, quoted, refuse_date
 from mlcore.problem import Problem
 
@@ -43,13 +45,17 @@ def guessed_roles(header: Sequence[str], rows: Sequence[Sequence[str]], labels: 
     if roles.count("text") > 1:  # "text" beats its synonyms
         main = [n for n, name in enumerate(names) if name in ("text", "текст")]
         roles = ["meta" if role == "text" and n not in main else role for n, role in enumerate(roles)]
-    for n, role in enumerate(roles):
-        if not role:
-            filled = any(row[n].strip() for row in rows)
-            is_flag = code_of(header[n].strip(), labels) or (
-                "labels" not in roles and (filled or is_ours(header)) and _holds_flags(rows, n, strays=0.2)
-            )
-            roles[n] = "flag" if names[n] and is_flag else "meta" if filled else "skip"
+    for n in [n for n, role in enumerate(roles) if not role]:
+        values = {row[n].strip() for row in rows} - {""}
+        if code_of(header[n].strip(), labels):
+            roles[n] = "flag"
+        elif "labels" in roles or not (values or (names[n] and is_ours(header))):
+            roles[n] = "meta" if values else "skip"
+        elif (n or names[n]) and _holds_flags(rows, n, strays=0.2):  # a first column with no heading numbers rows
+            roles[n] = "flag"
+        else:
+            known = sum(bool(code_of(value, labels)) for value in islice(values, 1000))
+            roles[n] = "labels" if 2 * known >= len(values) else "meta"
     return roles
 
 
@@ -65,12 +71,15 @@ def check_roles(header: Sequence[str], roles: Sequence[str]) -> None:
     for role in SINGLE:
         if roles.count(role) > 1:
             raise Problem("Several columns hold “{key}”. Keep one of them.", key=role)
+    for number, (heading, role) in enumerate(zip(header, roles, strict=True), 1):
+        if role == "flag" and not heading.strip():
+            raise Problem("Column {number} holds 0 and 1 but has no heading. Head it with its label.", number=number)
     if 0 < len(set(PLACE) & set(roles)) < len(PLACE):
         raise Problem("The columns document, start, end and pieces go together. Use all of them or none.")
 
 
 def flag_code(heading: str, labels: Mapping[str, str]) -> str:
-    name = heading.strip().removeprefix(flat.LABEL)
+    name = checked_code(heading.strip().removeprefix(flat.LABEL))
     if code := code_of(name, labels):
         return code
     refuse_date(name)

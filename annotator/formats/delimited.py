@@ -18,9 +18,9 @@ from mlcore.records import Record
 DELIMITERS = [",", ";", "\t", "|"]
 ONE_COLUMN = "none"
 HEADER_WITHIN = 30  # lines
-HEADER = re.compile(
-    rf"(?:^|[,;\t|])[^\S\t]*\"?\s*(?:{HEADINGS['text'].replace(', ', '|')})\s*\"?(?: *[,;\t|]|\s*$)", re.I
-)
+TEXT_HEADING = rf"[^\S\t]{{0,9}}\"?\s{{0,9}}(?:{HEADINGS['text'].replace(', ', '|')})[^\S\t]{{0,9}}\"?[^\S\t]{{0,9}}"
+# The heading of the texts' column, with the same delimiter or the line's edge on either side.
+HEADER = re.compile(rf"([,;\t|]){TEXT_HEADING}(?:\1|$)|^{TEXT_HEADING}(?:([,;\t|])|$)", re.IGNORECASE)
 DECLARED = re.compile(r'"?sep=([,;\t|])', re.IGNORECASE)
 # A spreadsheet would run these as formulas. Counting apostrophes in makes the guard reversible.
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -38,24 +38,25 @@ def table(source: Source, header_line: int, delimiter: str, most_rows: int | Non
 
 
 def layout(source: Source) -> tuple[int, str]:
-    """The header's line and the delimiter. A header has no prose in it, so it shows the delimiter best."""
-    top, declared = _top(source.text), DECLARED.match(source.text)
-    named = next((number for number, line in enumerate(top, 1) if _is_header(line)), None)
-    header_line = source.reading.header if source.reading.header is not None else named or (2 if declared else 1)
-    sample = top[header_line - 1] if header_line == named else "".join(top[max(header_line - 1, 0) :])
-    return header_line, source.reading.delimiter or (declared[1] if declared else _delimiter(sample))
+    """The header's line and the delimiter. The first line that heads a column of texts shows both."""
+    top, declared, reading = _top(source.text), DECLARED.match(source.text), source.reading
+    headers = {number: found[1] or found[2] or ONE_COLUMN for number, found in _headers(top)}
+    line = min(headers, default=2 if declared else 1) if reading.header is None else reading.header
+    delimiter = reading.delimiter or (declared[1] if declared else headers.get(line))
+    return line, delimiter or _delimiter("\n".join(top[max(line - 1, 0) :]))
 
 
 def has_tabbed_header(text: str) -> bool:
-    return any("\t" in line.strip() and _is_header(line.replace(",", ".").replace(";", ".")) for line in _top(text))
+    top = _top(text)
+    return any("\t" in found[0] and "\t" in top[number - 1].strip() for number, found in _headers(top))
+
+
+def _headers(top: list[str]) -> Iterator[tuple[int, re.Match[str]]]:
+    return ((number, found) for number, line in enumerate(top, 1) if (found := HEADER.search(line)))
 
 
 def _top(text: str) -> list[str]:
-    return list(islice(io.StringIO(text[:200_000], newline=""), HEADER_WITHIN))
-
-
-def _is_header(line: str) -> bool:
-    return len(line) < 20_000 and bool(HEADER.search(line))
+    return [line.rstrip("\r\n") for line in islice(io.StringIO(text[:200_000], newline=""), HEADER_WITHIN)]
 
 
 def _delimiter(sample: str) -> str:

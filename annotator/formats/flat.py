@@ -45,7 +45,8 @@ def rows(records: Iterable[Record], layout: Layout) -> Iterator[list[str]]:
 
     number = 0
     for record in records:
-        text, meta = record["text"], [cell(record.get("meta", {}).get(key)) for key in layout.meta]
+        text: str = record["text"]
+        meta = [cell(record.get("meta", {}).get(key)) for key in layout.meta]
         if not layout.clauses:
             yield [record["id"], record["split"], text, *marks(record), *meta]
             continue
@@ -54,7 +55,7 @@ def rows(records: Iterable[Record], layout: Layout) -> Iterator[list[str]]:
             parts = " ".join(f"{start}..{end}" for start, end in pieces) if pieces[1:] else ""
             place = [str(number), record["id"], str(pieces[0][0]), str(pieces[-1][1]), parts]
             words = " ".join(text[start:end] for start, end in pieces)
-            yield [*place, entry.get("split", record["split"]), words, *marks(entry), *meta]
+            yield [*place, entry.get("split") or record["split"], words, *marks(entry), *meta]
 
 
 def cell(value: Any) -> str:

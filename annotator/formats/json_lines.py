@@ -15,7 +15,7 @@ TIMES_IN_UTC = orjson.OPT_NAIVE_UTC | orjson.OPT_UTC_Z
 
 def read(source: Source) -> Numbered:
     # Not splitlines(), which also breaks at U+2028 and U+0085 inside a text.
-    for number, line in enumerate(source.text.split("\n"), 1):
+    for number, line in enumerate(source.text.split("\n" if "\n" in source.text else "\r"), 1):
         if line and not line.isspace():
             yield number, parsed(line, source, number)
 

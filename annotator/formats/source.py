@@ -1,5 +1,6 @@
 """A file being read: its text, the user's corrections to the reading, and the limits."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,6 +16,7 @@ MAX_RECORDS = 2_000_000
 MAX_TEXT_LENGTH = 10_000_000
 MAX_NESTING = 50
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1251", "koi8-r", "cp866"]
+RUSSIAN_IN_UTF8 = re.compile(rb"(?:[\xd0\xd1][\x80-\xbf]){4}")
 
 Numbered = Iterator[tuple[int, Any]]
 
@@ -44,6 +46,7 @@ class Source:
         self.labels = labels or {}  # the project's codes by their spellings, see `names.code_of`
         self.declared: list[str] = []  # labels that the file names, whether or not it uses them
         self.header_line = 1  # where it names them
+        self.meta_columns: list[str] = []  # reported, in case one of them was meant as labels
 
     @property
     def stem(self) -> str:
@@ -61,12 +64,14 @@ class Source:
 
     @cached_property
     def encoding(self) -> str:
-        if self.reading.encoding or not self.data:
-            return self.reading.encoding or "utf-8"
-        found = chardet.detect(self.data, include_encodings=ENCODINGS, max_bytes=len(self.data))["encoding"]
-        if not found:
+        if self.reading.encoding:
+            return self.reading.encoding
+        data = self.data
+        found = chardet.detect(data, include_encodings=ENCODINGS, no_match_encoding="utf-8", max_bytes=MAX_FILE_BYTES)
+        if not found["encoding"]:
             raise Problem("{file} is not a text file. Save it as text in UTF-8.", file=self.name)
-        return found
+        # One broken byte would otherwise turn all of a UTF-8 file into «РўРµРєСЃС‚» without a word.
+        return found["encoding"] if "utf" in found["encoding"] or not RUSSIAN_IN_UTF8.search(data) else "utf-8"
 
     @cached_property
     def text(self) -> str:

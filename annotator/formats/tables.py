@@ -15,6 +15,7 @@ from mlcore.problem import Problem
 from mlcore.records import Record, clause_entries
 
 NONE_APPLIES = {"[]", "-", "–", "—"}
+TOTALS = {"total", "итого", "всего", "сумма"}
 BETWEEN_LABELS = re.compile(r"[;|\n]")
 BETWEEN_CODES = re.compile(r"(?<=\d)\s+(?=\d+[.,]\d)|,")
 PIECES = re.compile(r"(\d{1,9})\.\.(\d{1,9})")
@@ -63,8 +64,13 @@ def records_of(table: Table) -> Numbered:
         check_roles(table.header, roles)
         reader = RowReader(table.header, roles, source.labels)
         source.declared, source.header_line = [code for _, code in reader.flags], line
+        source.meta_columns = [
+            name for name, role in zip(table.header, roles, strict=True) if role == "meta" and flat.META not in name
+        ]
         for line, cells in table.rows:
             record, marks = reader.read(cells)
+            if line == table.rows[-1][0] and not reader.exact and folded(record["text"]).strip(":") in TOTALS:
+                raise Problem("“{value}” looks like a row of totals. Remove it.", value=record["text"])
             if "document" not in reader.column:
                 yield line, record | marks
                 continue
