@@ -1,7 +1,9 @@
 """How much is labelled, and with what."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 from django.db.models import Count, Q
 from django.urls import reverse
@@ -46,7 +48,8 @@ class Tally:
 def tally(project: Project) -> Tally:
     counted = Tally()
     stages = {stage: Count("pk", filter=units) for stage, (_title, units, *_look) in STAGES.items()}
-    for row in Unit.objects.live(project).values("split", "labels", "unknown").annotate(**stages):
+    rows: Iterable[Any] = Unit.objects.live(project).values("split", "labels", "unknown").annotate(**stages)
+    for row in rows:
         counted.stages.update({(row["split"], stage): row[stage] for stage in STAGES})
         for code in _codes(project, row["labels"], row["unknown"]):
             counted.labels[row["split"], code] += row["given"] + row["model"]

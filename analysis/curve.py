@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from analysis.figures import Figure, Table, decimal, error_bars, figure, marker, to_page, with_interval
 from analysis.kinds import described
-from analysis.versions import METHODS, caveats, small_print
+from analysis.versions import METHODS, caveats, scores_of, small_print
 from annotator.models import ModelVersion, Project
 from annotator.templatetags.klauza import count
 
@@ -27,7 +27,7 @@ def comparable(project: Project, until: int | None = None) -> list[list[ModelVer
         runs[kind, method, frozenset(label_ids)][size] = pk
     kept = [_thinned([pk for _size, pk in sorted(run.items())]) for run in runs.values()]
     found = versions.only("kind", "scores", "snapshot").in_bulk([pk for run in kept for pk in run])
-    scored = [[found[pk] for pk in run if found[pk].scores["macro_f1"] is not None] for run in kept]
+    scored = [[found[pk] for pk in run if scores_of(found[pk])["macro_f1"] is not None] for run in kept]
     return [run for run in scored if run]
 
 
@@ -45,15 +45,16 @@ def curve_figure(project: Project, until: int | None = None) -> Figure | None:
         *(_("95% from"), _("95% to"), _("Baseline"), _("Caveats")),
     )
     names: list[str] = []
-    lines, baselines = [], []
+    lines: list[dict[str, Any]] = []
+    baselines: list[dict[str, Any]] = []
     for run in runs:
-        name = f"{described(run[0].kind).title}, {METHODS[run[0].scores['method']]}"
+        name = f"{described(run[0].kind).title}, {METHODS[scores_of(run[0])['method']]}"
         first = name not in names
         names += [name] * first
         look = marker(names.index(name), 9 if len(run) < 20 else 6)
         sizes = [version.snapshot["train"] for version in run]
-        values = [version.scores["macro_f1"] for version in run]
-        intervals = [version.scores["macro_f1_interval"] for version in run]
+        values = [scores_of(version)["macro_f1"] for version in run]
+        intervals = [scores_of(version)["macro_f1_interval"] for version in run]
         lines.append(
             {
                 "name": name,
@@ -75,7 +76,7 @@ def curve_figure(project: Project, until: int | None = None) -> Figure | None:
                 "showlegend": not baselines,
                 "mode": "lines+markers",
                 "x": sizes,
-                "y": [version.scores["baseline"]["macro_f1"] for version in run],
+                "y": [scores_of(version)["baseline"]["macro_f1"] for version in run],
                 "line": {"color": "var(--muted)", "dash": "dot", "width": 1.5},
                 "marker": {"symbol": "line-ew-open", "color": "var(--muted)", "size": 9},
                 "hoverinfo": "skip",
@@ -100,13 +101,13 @@ def curve_figure(project: Project, until: int | None = None) -> Figure | None:
     if len(table.rows) == 1:
         note = _("There is one point so far: the curve grows as more units are labelled.")
     newest = max((version for run in runs for version in run), key=lambda version: version.pk)
-    caveat = f"{_('Version')} {newest.pk}. {small_print(newest.scores)}"
+    caveat = f"{_('Version')} {newest.pk}. {small_print(scores_of(newest))}"
     title = _("Does more labelling still help?")
     return figure("learning-curve", title, table, lines + baselines, layout, note=note, caveat=caveat)
 
 
 def _row(table: Table, project: Project, version: ModelVersion) -> int:
-    scores = version.scores
+    scores = scores_of(version)
     return table.add(
         *(version.pk, str(described(version.kind).title), str(METHODS[scores["method"]]), version.snapshot["train"]),
         *(scores["macro_f1"], *(scores["macro_f1_interval"] or (None, None)), scores["baseline"]["macro_f1"]),
@@ -116,7 +117,7 @@ def _row(table: Table, project: Project, version: ModelVersion) -> int:
 
 
 def _hover(version: ModelVersion) -> str:
-    scores = version.scores
+    scores = scores_of(version)
     lines = [
         f"{_('Version')} {version.pk}",
         f"{_('Macro-F1')}: {with_interval(scores['macro_f1'], scores['macro_f1_interval'])}",

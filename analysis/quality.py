@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy
 from analysis.figures import Figure, Table, decimal, error_bars, figure, marker, to_texts, with_interval
 from analysis.names import label_names, no_label
 from analysis.texts import Verdict
-from analysis.versions import columns, saved, small_print
+from analysis.versions import columns, saved, scores_of, small_print
 from annotator import scoring
 from annotator.models import Label, ModelVersion, Project
 from annotator.templatetags.klauza import count
@@ -29,7 +29,7 @@ def quality_figures(project: Project, version: ModelVersion) -> list[Figure]:
 
 
 def scores_figure(project: Project, version: ModelVersion) -> Figure:
-    labels, scores = columns(project, version), version.scores["labels"]
+    labels, scores = columns(project, version), scores_of(version)["labels"]
     names = label_names(labels)
     # Scores are filed under the codes of their day, which only an unpruned version can tie to its columns.
     codes = saved(version).get("scheme", {}).get("labels") or [label.code for label in labels]
@@ -80,7 +80,7 @@ def scores_figure(project: Project, version: ModelVersion) -> Figure:
         "F1 balances the two. Lines are 95% intervals; a missing mark had nothing to be measured on."
     )
     title = _("Which labels does the model get right?")
-    return figure("scores", title, table, traces, layout, note=note, caveat=small_print(version.scores))
+    return figure("scores", title, table, traces, layout, note=note, caveat=small_print(scores_of(version)))
 
 
 def confusion_figure(project: Project, version: ModelVersion, evaluation: scoring.Evaluation) -> Figure:
@@ -135,7 +135,7 @@ def confusion_figure(project: Project, version: ModelVersion, evaluation: scorin
     elif len(cells) > len(labels):
         note += " " + _("∅: the model predicted no label.")
     title = _("What does the model mistake for what?")
-    caveat = _("Percentages of each row, whose total is on the right.") + " " + small_print(version.scores)
+    caveat = _("Percentages of each row, whose total is on the right.") + " " + small_print(scores_of(version))
     narrow = {"yaxis": {"ticktext": short[: len(rows)]}}
     width = 22 * len(cells) + 70 + 7 * min(16, max(map(len, short)))
     return figure("confusion", title, table, [heat], layout, note=note, caveat=caveat, narrow=narrow, min_width=width)

@@ -31,6 +31,12 @@ def columns(project: Project, version: ModelVersion) -> list[Label]:
     return [labels[pk] for pk in version.label_ids]
 
 
+def scores_of(version: ModelVersion) -> dict[str, Any]:
+    """Of a version that is known to have them."""
+    assert version.scores
+    return version.scores
+
+
 def caveats(scores: dict[str, Any]) -> list[str]:
     """What goes beside a score wherever it is shown."""
     said = []

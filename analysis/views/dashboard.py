@@ -55,6 +55,6 @@ def scored_texts(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 
 
 def _index(request: HttpRequest, name: str, size: int) -> int:
-    if request.GET.get(name) not in map(str, range(size)):
+    if request.GET.get(name, "") not in map(str, range(size)):
         raise Http404
     return int(request.GET[name])
