@@ -110,6 +110,7 @@ def profile(counts: Counter[str], labels: Sequence[Label], caveat: str) -> Figur
                 "textposition": "inside",
                 "insidetextanchor": "middle",
                 "textangle": 0,
+                "textfont": {"color": "#fff", "weight": 600, "shadow": "0 0 2px #0009"},
                 "hovertext": [f"{name}: {counts[label.code]} ({decimal(100 * share, 0)}%)"],
                 "marker": {"color": label.colour, "line": {"color": "var(--surface)", "width": 1.5}},
             }

@@ -12,6 +12,7 @@ from mlcore.language.parse import Sentence, Token
 
 BROKEN = re.compile(r"[\s\xad\ufffe]")
 SPACE = re.compile(r"\s")
+QUOTED_WORDS = 12
 STOPS = ".!?…"
 FULL_LINE = 0.9  # of the usual width; a shorter line ends its paragraph
 
@@ -40,6 +41,15 @@ def stretches(text: str, tokens: Sequence[Token], keys: Iterable[Key]) -> list[t
         written, end = text[token.start : token.end], token.end
         parts.append((token.form if BROKEN.search(written) else written, key))
     return [("".join(part for part, _ in run), key) for key, run in groupby(parts, itemgetter(1))]
+
+
+def quoted(text: str, tokens: Sequence[Token]) -> str:
+    """The first of these tokens, with dots for what lies between them."""
+    said = tokens[0].form
+    for before, after in pairwise(tokens[:QUOTED_WORDS]):
+        gap = text[before.end : after.start]
+        said += (" … " if gap.strip() else " " if gap else "") + after.form
+    return said
 
 
 def paragraphs(text: str, sentences: Sequence[Sentence]) -> Iterator[list[Sentence]]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from analysis.articles.prose import owners, paragraphs, stretches
+from analysis.articles.prose import owners, paragraphs, quoted, stretches
 from annotator.jobs.running import Run
 from annotator.models import Project, Unit
 from annotator.snapshots import corpus_of
@@ -15,7 +15,7 @@ from annotator.versions import loaded
 from mlcore.actions.matching import TemplateSet
 from mlcore.actions.parser import TemplateModel, builtin_parser
 from mlcore.corpus import Example, examples_of
-from mlcore.language.parse import Sentence
+from mlcore.language.parse import Sentence, Token
 from mlcore.prediction import predicted_entries
 from mlcore.problem import Problem
 from mlcore.records import Record, clause_entries, documents_from
@@ -85,20 +85,20 @@ def laid_out(examples: Sequence[Example], entries: Sequence[dict[str, Any]], tem
     sentences = [sentence for sentence in document.parse if sentence.start < high and low < sentence.end]
     cut = len(examples) == 1 and high - low > SHOWN_CHARACTERS
     sentences = [sentence for sentence in sentences if not cut or sentence.start < low + SHOWN_CHARACTERS]
-    forms = {token.start: token.form for sentence in sentences for token in sentence.tokens}
+    tokens = {token.start: token for sentence in sentences for token in sentence.tokens}
     marked: set[int] = set()
     units = []
     for position, (example, entry) in enumerate(zip(examples, entries, strict=True)):
-        words: dict[int, list[str]] = {}
+        words: dict[int, list[Token]] = {}
         for _, number, start, _ in [] if entry.get("hidden") else found.around(example.pieces).tolist():
             holder = owner(start)
-            if start in forms and holder is not None and not entries[holder].get("hidden"):
-                words.setdefault(number, []).append(forms[start])
+            if start in tokens and holder is not None and not entries[holder].get("hidden"):
+                words.setdefault(number, []).append(tokens[start])
                 if holder == position and templates.templates[number].label in (entry["labels"] or ()):
                     marked.add(start)
         marked.update(entry.get("marked", ()))
         behind = [
-            {"name": templates.templates[n].name, "label": templates.templates[n].label, "words": " ".join(said[:12])}
+            {"name": (t := templates.templates[n]).name, "label": t.label, "words": quoted(document.text, said)}
             for n, said in list(words.items())[:SHOWN_TEMPLATES]
         ]
         units.append(

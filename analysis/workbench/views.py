@@ -27,7 +27,7 @@ SIGNS = [
     ("гипотеза", gettext_lazy("A lemma in any form, or this form.")),
     ('"таким образом"', gettext_lazy("Exactly these forms.")),
     ("метод/подход", gettext_lazy("Either word.")),
-    ("(то есть | иначе говоря)", gettext_lazy("Either phrase.")),
+    ("(то есть | иначе)", gettext_lazy("Either phrase.")),
     ("@name", gettext_lazy("Anything from a word list.")),
     ("*ость  гипотез*", gettext_lazy("A lemma's ending or beginning.")),
     ("~метод>0.6", gettext_lazy("A word at least this similar.")),
