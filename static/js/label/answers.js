@@ -43,8 +43,9 @@ export class Draft {
     this.changed = false;
     this.wholeSentence = false;
     // The labels from before a split or merge are offered first. A newer suggestion never replaces this one.
-    this.suggestion = item.previous ? null : item.suggestion;
-    this.offer = item.previous ? { labels: item.previous } : item.suggestion;
+    this.confirming = Boolean(item.previous) && (setup.multi || item.previous.length < 2);
+    this.suggestion = this.confirming ? null : item.suggestion;
+    this.offer = this.confirming ? { labels: item.previous } : item.suggestion;
     this.opened = performance.now();
   }
 

@@ -6,7 +6,7 @@ import { send } from "./outbox.js";
 import { call, connection, phrase, setup, Unreachable } from "./server.js";
 
 const QUOTE_LENGTH = 200;
-const quote = (item) => [...item.text.slice(0, 2 * QUOTE_LENGTH)].slice(0, QUOTE_LENGTH).join("");
+const quote = ({ text }) => (text.length > QUOTE_LENGTH ? text.slice(0, QUOTE_LENGTH).replace(/\s+\S*$/, "…") : text);
 
 export class Desk {
   draft = null;

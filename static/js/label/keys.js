@@ -26,24 +26,3 @@ export function commandFor(event) {
 }
 
 export const mayRepeat = ([name]) => REPEATABLE.includes(name);
-
-/** Commands that came while the screen was waiting for the server. */
-export class Backlog {
-  static PATIENCE = 2000; // after a longer wait, the keys were pressed blind
-  commands = [];
-  #since = 0;
-
-  push(command) {
-    if (!this.commands.length) this.#since = performance.now();
-    this.commands.push(command);
-  }
-
-  shift() {
-    this.#since = performance.now();
-    return this.commands.shift();
-  }
-
-  get stale() {
-    return this.commands.length > 0 && performance.now() - this.#since >= Backlog.PATIENCE;
-  }
-}

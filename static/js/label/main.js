@@ -2,7 +2,7 @@
 
 import { answerOn, settle } from "./answers.js";
 import { Desk } from "./desk.js";
-import { Backlog, commandFor, mayRepeat } from "./keys.js";
+import { commandFor, mayRepeat } from "./keys.js";
 import { outbox, send, waiting } from "./outbox.js";
 import { part, readingAddress, showPanel, showSaving } from "./panel.js";
 import { passage, selected, sheet, showPassage } from "./passage.js";
@@ -12,9 +12,13 @@ import { Queue, Reading } from "./walks.js";
 
 const walk = new (setup.document ? Reading : Queue)(proceed);
 const desk = new Desk(walk);
-const backlog = new Backlog();
+const PATIENCE = 2000; // keys pressed in a longer wait than this were pressed blind
+
+let backlog = []; // commands that wait for their item
+let waitingSince = null;
 let busy = false; // a command is waiting for the server
 let lastActive = 0;
+let bookmarking = 0;
 
 // These need no item and never wait their turn.
 const views = {
@@ -49,9 +53,9 @@ function report(error) {
   if (!error.status && !(error instanceof Unreachable)) reportError(error);
 }
 
-function perform([name, argument]) {
+function perform([name, ...values]) {
   try {
-    const result = name in gestures ? gestures[name](argument) : desk[name](argument);
+    const result = name in gestures ? gestures[name](...values) : desk[name](...values);
     if (!(result instanceof Promise)) return;
     busy = true;
     result.catch(report).then(() => {
@@ -65,18 +69,20 @@ function perform([name, argument]) {
 
 /** Run the commands whose item has come, then draw. */
 function proceed() {
-  if (backlog.stale) {
-    backlog.commands = [];
+  if (waitingSince !== null && performance.now() - waitingSince >= PATIENCE && backlog.some(needsItem)) {
+    backlog = [];
     desk.say("ignoredKeys");
   }
   desk.sync();
-  while (backlog.commands.length && !busy) {
-    const ready = desk.draft || !needsItem(backlog.commands[0]);
+  while (backlog.length && !busy) {
+    const ready = desk.draft || !needsItem(backlog[0]);
     if (!ready && !walk.finished) break;
     const command = backlog.shift();
     if (ready) perform(command);
+    waitingSince = null;
     desk.sync();
   }
+  waitingSince = desk.draft && !busy ? null : (waitingSince ?? performance.now());
   draw();
   walk.fill().catch((error) => {
     report(error);
@@ -91,6 +97,10 @@ function draw() {
   part("loading").hidden = Boolean(draft) || walk.finished;
   showPanel(desk);
   if (draft) showPassage(draft, desk.cursor, desk.joined);
+  // Browsers limit how often the address may change.
+  clearTimeout(bookmarking);
+  if (!draft || !setup.document) return;
+  bookmarking = setTimeout(() => history.replaceState(null, "", readingAddress(draft.item)), 300);
 }
 
 function command(...command) {
@@ -99,7 +109,7 @@ function command(...command) {
   desk.message = "";
   backlog.push(command);
   proceed();
-  if (backlog.commands.length) setTimeout(proceed, Backlog.PATIENCE + 10);
+  if (backlog.length) setTimeout(proceed, PATIENCE);
   return undefined;
 }
 
@@ -146,6 +156,7 @@ document.addEventListener("click", (event) => {
   if (event.target.matches("dialog")) event.target.close();
   if (label === undefined && !name) return;
   getSelection().removeAllRanges();
+  document.activeElement.blur();
   if (name) command(name);
   else command("label", label);
 });
@@ -187,7 +198,6 @@ async function keepFresh() {
   for (let tick = 0; ; tick += 1) {
     await pause(tick ? 1000 : 200);
     if (document.hidden || (performance.now() - lastActive > 10000 && tick % 10)) continue;
-    if (setup.document && walk.item) history.replaceState(null, "", readingAddress(walk.item));
     try {
       if (setup.document && desk.hasAnswered) await walk.lease();
       await walk.refresh();

@@ -25,7 +25,7 @@ export function chips(labels, scores = {}) {
 
 function showOffer(draft) {
   const { offer, item } = draft ?? {};
-  const source = item?.previous ? "previous" : offer?.model === null ? "imported" : "suggestion";
+  const source = draft?.confirming ? "previous" : offer?.model === null ? "imported" : "suggestion";
   const title = !item ? "" : phrase(offer ? source : item.blind ? "blind" : "noSuggestion");
   part("offer-text").replaceChildren(
     element("span", { class: "muted" }, title),
