@@ -80,7 +80,7 @@ export function forScreen(figure, width) {
 export function forImage(figure) {
   const layout = laidOut(figure, Math.max(900, figure.min_width + 200));
   const caveat = wrapped(figure.caveat, 125);
-  const room = 60 + 16 * caveat.split("\n").length + (layout.xaxis.side === "top" ? 60 : 30);
+  const room = 60 + 16 * caveat.split("\n").length + (layout.xaxis.side === "top" ? 70 : 45);
   layout.height += room;
   layout.margin = { l: 20, r: layout.margin.r + 20, t: room, b: 20 };
   layout.title = { text: figure.title, x: 0.02, y: 1 - 24 / layout.height, yanchor: "top", font: { size: 18 } };
