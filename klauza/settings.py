@@ -23,6 +23,7 @@ ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
 MODELS_FOLDER = HOME / "models"
 UPLOADS_FOLDER = HOME / "uploads"
+os.environ.setdefault("KLAUZA_CACHE", str(HOME / "cache"))  # read by mlcore
 SECRET_KEY = os.environ.get("KLAUZA_SECRET_KEY") or secret_key()
 
 PUBLIC_URL = os.environ.get("KLAUZA_URL", "").rstrip("/")
