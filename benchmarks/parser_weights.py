@@ -20,11 +20,12 @@ from mlcore.records import documents_from
 Weights = dict[str, dict[str, float]]
 
 MATCH_PRIOR = 4.5  # log-odds that a certain match adds before any fitting
+GROUP_PRIOR = 0.5  # and that any match adds
 NEIGHBOUR_PRIOR = 1.0
-RUNNING = ("1.1", "1.2", "3.2", "3.3", "3.4")  # actions that go on for several sentences
-SPREADS = {"own": 1.0, "own around": 1.5, "other": 0.6, "group": 0.5, "template": 0.5, "cue": 0.5, "around": 0.8}
+RUNNING = ("1.1", "3.2", "3.3", "3.4")  # actions that go on for several sentences
+SPREADS = {"own": 0.5, "own around": 1.5, "other": 0.9, "group": 0.5, "template": 0.5, "cue": 0.5, "around": 0.5}
 EXTRA_WEIGHT = 0.6  # of a sentence from parser_labels.jsonl
-STEPS = 12
+STEPS = 9
 
 
 class Article(NamedTuple):
@@ -88,7 +89,7 @@ def prior(name: str, action: str) -> tuple[float, float]:
     if label not in ACTIONS:
         return 0, SPREADS["around" if name.endswith("around") or name.startswith(("section", "clos")) else "cue"]
     if view.startswith(("group", "template")):
-        return 0, SPREADS[view.split()[0]] * (label == action)
+        return GROUP_PRIOR * view.startswith("group"), SPREADS[view.split()[0]] * (label == action)
     if label != action:
         return 0, SPREADS["other"]
     if view == "here":

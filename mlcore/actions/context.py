@@ -11,6 +11,7 @@ from mlcore.corpus import Document, Example
 
 NEAR, FAR = 0.5, 0.88  # how much of a neighbour's weight is left one sentence further away
 REACH = 30  # sentences
+SECTION = 40  # sentences over which a heading fades, as the next one may have gone unnoticed
 ARTICLE = 40  # sentences; in a shorter text a place says less
 PLACES = {"opening": (0, 0.08), "early": (0.1, 0.15), "middle": (0.55, 0.25), "closing": (1, 0.06)}  # centre, width
 
@@ -49,12 +50,13 @@ def sentence_context(document: Document) -> np.ndarray:
     is_section = np.array([template.label == "section" for template in cues().templates])
     own, headings, count = matched[:, ~is_section], matched[:, is_section], len(matched)
     last_heading = np.maximum.accumulate(np.where(headings.any(axis=1), np.arange(count), 0))
+    sections = headings[last_heading] * np.exp((last_heading - np.arange(count)) / SECTION)[:, None]
     place = np.linspace(0, 1, count)[:, None]
     centres, widths = np.array(list(PLACES.values())).T
     places = np.exp(-(((place - centres) / widths) ** 2)) * min(1, count / ARTICLE)
     closing_run = np.exp((np.arange(count) + 1 - count) / 5)[:, None] * min(1, count / ARTICLE)
     around = (preceding(own, FAR) + following(own, FAR)) / 2
-    return np.hstack([own, around, headings[last_heading], places, closing_run], dtype=np.float32)
+    return np.hstack([own, around, sections, places, closing_run], dtype=np.float32)
 
 
 def preceding(values: np.ndarray, decay: float) -> np.ndarray:

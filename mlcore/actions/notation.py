@@ -80,7 +80,7 @@ def read_templates(source: str) -> list[Template]:
     if len(source) > LONGEST_SOURCE:
         mistake = Problem("A set holds up to {most} characters. Shorten it.", most=LONGEST_SOURCE)
         raise NotationProblem(1, 1, mistake)
-    return _SetReader(source).templates()
+    return _SetReader(source.removeprefix("\ufeff")).templates()
 
 
 def _lines(text: str, first: int) -> list[Sign]:

@@ -79,7 +79,7 @@ class PatternReader:
         pattern = self.choice((",", "|") if is_list else ("|",))
         if self.next.text:
             raise self.unexpected()
-        if pattern.may_be_empty():
+        if pattern.may_be_empty() and not is_list:
             raise first.problem(Problem("This can match without any word. Add a word that must be there."))
         if pattern.size > LARGEST:
             raise first.problem(Problem("This pattern is too large with its lists written out. Divide it."))

@@ -1,0 +1,107 @@
+"""The action parser's accuracy and speed: `python -m benchmarks.parser DATA_FOLDER`."""
+
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.data import read_records
+from benchmarks.parser_weights import Article, Weights, fit, holding, read_articles, rows_of
+from mlcore.actions.matching import TemplateSet
+from mlcore.actions.notation import builtin_source
+from mlcore.actions.parser import ACTIONS, builtin_parser
+from mlcore.corpus import examples_of
+from mlcore.evaluation.metrics import macro_f1
+from mlcore.language.vectors import vectors
+from mlcore.records import documents_from
+
+UNREAD = ("ecnm_14", "inf_42", "ling_12", "ling_41", "med_15")
+"""Nobody read these while writing the templates or choosing the priors."""
+
+KEYWORDS = (
+    r"по мнению|согласно|исследовател|учен[ыи]|отмечает|пишет|в работ(ах|е \[)",
+    r"недостаточно|не изуч|дискусси|спорн|недостат[ок]|справедливо|вклад",
+    r"[—–] это|понимается|называ[ею]тся|представляет собой|определяется как",
+    r"(следует|стоит|важно|необходимо) (отметить|подчеркнуть)|отметим|подчеркнем|заметим",
+    r"иными словами|другими словами|то есть|т\. ?е\.|например|^так,",
+    r"гипотез|предполож|по-видимому",
+    r"материал|метод|выборк|использовал|проводил",
+    r"%|показал|выявлен|табл|составил|наблюда",
+    r"таким образом|вывод|подтвер",
+)
+ONE_SENTENCE = """
+from mlcore.actions.parser import builtin_parser
+from mlcore.corpus import examples_of
+from mlcore.records import documents_from
+builtin_parser().score(examples_of(documents_from([{"text": "Морфема — это значимая часть слова."}], "clause")))
+"""
+
+
+def parsed(article: Article, weights: Weights | None) -> np.ndarray:
+    """Each labelled sentence gets the labels of the clauses whose middle lies in it. No weights, no context."""
+    parser = builtin_parser()
+    parser.weights, parser.actions = weights or {}, parser.actions if weights else []
+    clauses = np.array([(unit[0][0], unit[-1][1]) for unit in article.document.units])
+    return holding(article.sentences, clauses) @ parser.decide(parser.score(examples_of([article.document])))
+
+
+def by_keywords(article: Article) -> np.ndarray:
+    texts = [article.document.text[start:end].lower() for start, end in article.sentences]
+    return np.array([[bool(re.search(words, text)) for words in KEYWORDS] for text in texts])
+
+
+def report(name: str, articles: list[Article], predict: Callable[[Article], np.ndarray]) -> None:
+    predicted = {article.name: predict(article) for article in articles}
+
+    def score(chosen: list[Article], columns: slice = slice(None)) -> str:
+        targets = np.vstack([article.targets for article in chosen]).astype(float)
+        return f"{macro_f1(targets[:, columns], np.vstack([predicted[a.name] for a in chosen])[:, columns]):.3f}"
+
+    unread, read = ([a for a in articles if (a.name in UNREAD) == wanted] for wanted in (True, False))
+    actions = [score(unread, slice(n, n + 1)) for n in range(len(ACTIONS))]
+    print(f"| {name} | {score(unread)} | {score(read)} | {score(articles)} | {' '.join(actions)} |")
+
+
+def accuracy(folder: Path) -> None:
+    articles = read_articles(folder)
+    rows = {article.name: rows_of(article) for article in articles}
+    tested = [article for article in articles if not article.extra]
+    print("Macro-F1 on model-labelled sentences")
+    print("| Parser | Unread five | Read five | All ten | Each action, unread |")
+    report("Keywords", tested, by_keywords)
+    report("Templates at their stated strength", tested, lambda article: parsed(article, None))
+    report(
+        "With context, each article left out of the fit",
+        tested,
+        lambda article: parsed(article, fit([part for name, part in rows.items() if name != article.name])),
+    )
+
+
+def speed(folder: Path) -> None:
+    records = [{"text": record["text"]} for record in read_records(folder, "articles")]
+    words = sum(len(record["text"].split()) for record in records)
+    templates, parser = TemplateSet(builtin_source()), builtin_parser()
+    vectors()
+    marks = [time.process_time()]
+    documents = documents_from(records, "clause")
+    marks.append(time.process_time())
+    for document in documents:
+        templates.found(document)
+    marks.append(time.process_time())
+    parser.score(examples_of(documents))
+    marks.append(time.process_time())
+    steps = ("Analysis and clauses", f"Matching {len(templates.templates)} templates", "Cues and scores")
+    for step, seconds in zip(steps, np.diff(marks), strict=True):
+        print(f"{step}: {words / seconds:,.0f} words a second")
+    start = time.perf_counter()
+    subprocess.run([sys.executable, "-c", ONE_SENTENCE], check=True)
+    print(f"One sentence in a new process: {time.perf_counter() - start:.2f} s")
+
+
+if __name__ == "__main__":
+    speed(Path(sys.argv[1]))
+    accuracy(Path(sys.argv[1]))
