@@ -73,15 +73,18 @@ class Labels:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.spelt = spellings(project.labels)
+        self.either = () if project.multi else project.scheme.labels  # of two, a 0 for one says the other
         self.codes: dict[str, str] = {}  # by name in the file
         self.unknown: Counter[str] = Counter()
         self.checked: set[tuple[str, ...]] = set()
         self.ids: dict[str, int] = {}  # by name in the file
         self.created: list[Label] = []
 
-    def fit(self, record: Record, at: Callable[[int, Problem], Problem], line: int) -> Record:
-        """The record as the project can take it. `at` puts a problem in its place."""
+    def fit(self, record: Record, at: Callable[[int, Problem], Problem], line: int, columns: Sequence[str]) -> Record:
+        """The record as the project can take it. `at` puts a problem in its place; `columns` are a table's labels."""
         try:
+            if len(columns) == 1 and record.get("labels") == [] and len(self.either) == 2:
+                record["labels"] = [code for code in self.either if code != columns[0]]
             record = fitted(record, self.project.unit)
             self._check(record)
         except Problem as problem:

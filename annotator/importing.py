@@ -39,7 +39,7 @@ class Incoming:
     def __init__(self, name: str) -> None:
         self.name = name[:255]
         self.records: list[Record] = []
-        self.places: list[tuple[Callable[[int, Problem], Problem], int]] = []
+        self.places: list[tuple[Callable[[int, Problem], Problem], int, Sequence[str]]] = []
         self.sources: list[Source] = []
         self.prose = False
 
@@ -47,7 +47,7 @@ class Incoming:
         at = source.at
         for line, record in formats.numbered(source):
             self.records.append(record)
-            self.places.append((at, line))
+            self.places.append((at, line, source.declared))
         self.sources.append(source)
         self.prose |= formats.format_of(source) == "text"
         source.forget()
@@ -76,7 +76,7 @@ def import_records(project: Project, records: Iterable[Record], name: str, progr
             incoming.records.append({"id": f"{name}-{number}"} | checked(record))
         except Problem as problem:
             raise at(number, problem) from None
-        incoming.places.append((at, number))
+        incoming.places.append((at, number, ()))
     return _store(project, incoming, progress, publishing)
 
 

@@ -85,7 +85,7 @@ def _preview(project: Project, source: Source) -> dict[str, Any]:
         for line, record in islice(numbered, CHECKED_ROWS):
             if len(texts) < SHOWN_ROWS // 2:
                 texts.append(record["text"][:SHOWN_CHARACTERS])
-            labels.fit(record, source.at, line)
+            labels.fit(record, source.at, line, source.declared)
         labels.declare(source)
         seen["labels"] = sorted(set(labels.codes.values()))[:40]
     except Problem as problem:

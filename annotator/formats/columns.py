@@ -1,7 +1,9 @@
 """What each column of a table holds."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import islice
+from operator import itemgetter
 
 from annotator.formats import flat
 from annotator.formats.checking import checked_code
@@ -13,6 +15,7 @@ SINGLE = ["text", "id", "split", "group", "title", flat.MODEL_LABELLED, *PLACE]
 # "labels" names labels in its cells; "flag" is one label's column of 0 and 1.
 ROLES = [*SINGLE, "labels", "flag", "meta", "skip"]
 
+MOST_STRAYS = 3
 FLAGS = {
     **dict.fromkeys(["1", "1.0", "1,0", "1.00", "1,00", "true", "истина", "yes", "да", "+", "x", "х", "✓"], "1"),
     **dict.fromkeys(["0", "0.0", "0,0", "0.00", "0,00", "false", "ложь", "no", "нет", "-", "–", "—"], "0"),
@@ -88,6 +91,6 @@ def flag_code(heading: str, labels: Mapping[str, str]) -> str:
 
 def _holds_flags(rows: Sequence[Sequence[str]], column: int, strays: float = 0) -> bool:
     """A few stray values do not hide a label's column: they are refused by line when it is read."""
-    cells = [row[column] for row in rows if row[column].strip()]
-    others = {value for value in set(cells) if folded(value) not in FLAGS}
-    return len(others) <= 3 and sum(value in others for value in cells) <= strays * len(cells)
+    counts = Counter(map(itemgetter(column), rows))
+    others = list(islice((count for value, count in counts.items() if folded(value) not in FLAGS), MOST_STRAYS + 1))
+    return len(others) <= MOST_STRAYS and sum(others) <= strays * (len(rows) - counts[""])

@@ -1,5 +1,6 @@
 """A file being read: its text, the user's corrections to the reading, and the limits."""
 
+import codecs
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -70,8 +71,9 @@ class Source:
         found = chardet.detect(data, include_encodings=ENCODINGS, no_match_encoding="utf-8", max_bytes=MAX_FILE_BYTES)
         if not found["encoding"]:
             raise Problem("{file} is not a text file. Save it as text in UTF-8.", file=self.name)
+        name = codecs.lookup(found["encoding"]).name
         # One broken byte would otherwise turn all of a UTF-8 file into «РўРµРєСЃС‚» without a word.
-        return found["encoding"] if "utf" in found["encoding"] or not RUSSIAN_IN_UTF8.search(data) else "utf-8"
+        return name if "utf" in name or not RUSSIAN_IN_UTF8.search(data) else "utf-8"
 
     @cached_property
     def text(self) -> str:

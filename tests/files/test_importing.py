@@ -58,6 +58,11 @@ def test_labels_match_by_code_or_by_name_in_either_language(load, exported):
     assert labels == [["reasoning"], ["no-reasoning"], ["reasoning"]]
 
 
+def test_where_there_are_two_labels_a_zero_for_one_gives_the_other(load, exported):
+    project = load("text,reasoning\nраз,1\nдва,0\n", "t.csv", preset="reasoning")
+    assert [record["labels"] for record in json.loads(exported(project, "json"))] == [["reasoning"], ["no-reasoning"]]
+
+
 def test_a_labelled_row_is_one_unit_of_a_clause_project(load, project):
     load("текст;метка\nЛёд тает, потому что потеплело.;2.1\n", "t.csv", project=project)
     unit = Unit.objects.get()

@@ -63,6 +63,11 @@ def test_json_lines_break_at_line_feeds_only(read):
     assert marked(read('{"text": "раз\u2028два\x85три"}\r\n\n')) == [("раз\u2028два\x85три", None)]
 
 
+@pytest.mark.parametrize("content", ['{"text": "а"}\r{"text": "б"}\r', '[{"text": "а"},\n{"text": "б"}]'])
+def test_json_lines_may_have_old_line_ends_or_be_an_array(read, content):
+    assert marked(read(content)) == [("а", None), ("б", None)]
+
+
 def test_nulls_are_absent_and_foreign_keys_are_kept(read):
     [record] = read([{"id": 7, "text": "а", "Label": "x", "split": "dev", "clauses": None, "year": 1999}])
     assert record == {"id": "7", "text": "а", "labels": ["x"], "split": "train", "meta": {"year": 1999}}

@@ -23,6 +23,7 @@ def test_a_table_is_previewed_corrected_and_imported(manager, settings):
     seen = manager.post(API + "import/preview/", {"files": SimpleUploadedFile("t.csv", TABLE)}).json()
     [table] = seen["files"]
     assert (table["columns"], table["roles"], table["delimiter"]) == (["фраза", "действие"], ["meta", "labels"], ";")
+    assert table["encoding"] == "cp1251"
     assert "No column is headed" in table["error"]
     corrected = {"upload": seen["upload"], "readings": [{"roles": ["text", ""]}]}
     [table] = manager.post(API + "import/preview/", corrected, "application/json").json()["files"]
