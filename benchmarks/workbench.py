@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 from benchmarks.data import read_records
 from mlcore.actions.matching import TemplateSet
 from mlcore.corpus import Document, examples_of
-from mlcore.records import clause_entries, documents_from
+from mlcore.records import Record, clause_entries, documents_from
 from tests.server import Server
 
 CLAUSES = 20_000
@@ -39,7 +39,8 @@ def seconds(call: Callable[[], object]) -> float:
 def main(folder: Path) -> None:
     records = read_records(folder, "articles")
     documents = documents_from(records, "clause")
-    corpus, used, size = [], [], 0
+    corpus: list[Record] = []
+    used, size = [], 0
     while size < CLAUSES:  # the articles repeat if they are too few; every fifth clause is labelled 2.1
         document = documents[len(corpus) % len(documents)]
         units = [(pieces, {"labels": [] if n % 5 else ["2.1"]}) for n, pieces in enumerate(document.units)]
@@ -63,13 +64,14 @@ def main(folder: Path) -> None:
             while call(url + "scores/")["pending"]:
                 pass
             print(f"the whole built-in set: {time.perf_counter() - start:.1f} s")
-            print("pattern | clauses searched | first, ms | median of 5 more, ms | without the index, ms")
+            print("pattern | searched | matches, with / without the index | first, ms | median of 5 | without, ms")
             for pattern, text in zip(PATTERNS, drafts, strict=True):
                 trial = partial(call, url + "try/", {"text": text})
                 first, *later = (1000 * seconds(trial) for _ in range(6))
-                plain = seconds(partial(TemplateSet(text).matrix, examples_of(used)))
+                match = partial(TemplateSet(text).matrix, examples_of(used))
+                plain, found = seconds(match), trial()
                 times = map(round, (first, statistics.median(later), 1000 * plain))
-                print(pattern, trial()["searched"], *times, sep=" | ")
+                print(pattern, found["searched"], f"{found['matches']} / {match().sum()}", *times, sep=" | ")
         finally:
             server.stop()
 

@@ -54,7 +54,7 @@ def of_document(run: Run, units: list[int], hidden: list[int], source: str) -> d
 
 def _answers(project: Project, units: list[int]) -> list[dict[str, Any]]:
     labels = dict(Unit.objects.filter(pk__in=units).values_list("pk", "labels"))
-    return [{"labels": None if labels[unit] is None else project.coded(labels[unit])} for unit in units]
+    return [{"labels": None if (ids := labels[unit]) is None else project.coded(ids)} for unit in units]
 
 
 def _by_model(project: Project, examples: list[Example]) -> list[dict[str, Any]]:

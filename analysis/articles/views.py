@@ -38,7 +38,7 @@ def article(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     project, version = member.project, member.project.version
     document = get_object_or_404(Document.objects.of(project).defer("text"), pk=pk)
     rows = Unit.objects.filter(document=document, retired=False).order_by("start")
-    every = list(rows.values_list("pk", "split", "state", "model_labelled", named=True))
+    every: list[Any] = [*rows.values_list("pk", "split", "state", "model_labelled", named=True)]
     wanted = next((n for n, unit in enumerate(every) if str(unit.pk) == request.GET.get("unit")), 0)
     part = Paginator(every, UNITS_A_PAGE).get_page(request.GET.get("page", 1 + wanted // UNITS_A_PAGE))
     hidden = hidden_from(member, [unit.pk for unit in part])
@@ -68,6 +68,7 @@ def article(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     except Problem as problem:
         return render(request, "articles/article.html", context | {"problem": problems.shown(problem)}, status=503)
     data = {
+        "source": source,
         "projectApi": reverse("api-project", args=[project.slug]),
         "workbench": reverse("workbench", args=[project.slug]) if member.researches else None,
         "test": [unit.pk for unit in part if unit.split == "test"],
@@ -90,7 +91,7 @@ def parse(request: HttpRequest) -> HttpResponse:
     # Unsaved labels are equal only to themselves.
     labels = [Label(**action._asdict(), translated=True) for action in ACTIONS]
     caveat = _("Marked by the built-in templates alone, which miss some actions and mistake others.")
-    context |= page.shown(reading, labels, caveat, record=reading["record"], name=record["id"])
+    context |= page.shown(reading, labels, caveat, source="templates", record=reading["record"], name=record["id"])
     context |= {"title": title, "caveat": caveat, "text": record["text"], "sample": request.method != "POST"}
     return render(request, "articles/parsed.html", context)
 
@@ -100,9 +101,9 @@ def _given(request: HttpRequest, text: str) -> tuple[Record, str]:
     if request.method != "POST":
         sample = files(__package__).joinpath("sample.txt").read_text(encoding="utf-8")
         return {"id": "sample", "text": sample.strip()}, _("A sample text")
-    if "file" not in request.FILES:
+    if not (file := request.FILES.get("file")):
         return {"id": "text", "text": text}, _("Your text")
-    with uploaded(request.FILES["file"]) as source:
+    with uploaded(file) as source:
         record, *more = (record for _line, record in islice(formats.numbered(source), 2))
     if more:
         raise Problem("{file} holds several texts. Import it into a project, or use `klauza parse`.", file=source.name)

@@ -129,7 +129,8 @@ def _documents(project: Project) -> tuple[list[int], bool]:
         answered=Exists(training.filter(state=Unit.State.LABELLED)),
         parsed=Exists(StoredParse.objects.filter(document=OuterRef("pk"))),
     )
-    chosen, size, unanalysed, whole = [], 0, 0, True
+    chosen: list[int] = []
+    size, unanalysed, whole = 0, 0, True
     for pk, length, parsed in documents.order_by("-answered", "pk").values_list("pk", "length", "parsed").iterator():
         if size >= INDEXED_CHARACTERS:
             return chosen, False

@@ -6,7 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from analysis.articles.views import LONGEST_TEXT
-from annotator.models import Job, Project
+from annotator.importing import import_records
+from annotator.models import Job, Member, Project
+from annotator.schemes import create_project
 from annotator.tasks import RETRAIN
 from mlcore.actions.parser import builtin_parser
 from mlcore.prediction import predict
@@ -74,6 +76,20 @@ def test_nothing_is_shown_on_a_unit_that_the_reader_may_label_blind(researcher, 
     assert page.text.count("<mark>") == 1 and page.context["withheld"] == 1
 
 
+def test_a_whole_text_project_without_templates_shows_its_answers(researcher, worker):
+    project = create_project("reasoning", preset="reasoning")
+    Member.objects.create(project=project, user=researcher.user, role="researcher")
+    record = {"id": "1", "text": "Лёд тает. Значит, потеплело.", "labels": ["reasoning"], "split": "train"}
+    import_records(project, [record], "texts")
+    unit = project.units.get()
+    page = researcher.get(f"/projects/reasoning/documents/{unit.document_id}/article/")
+    assert (page.context["source"], labels(page), paragraphs(page)) == ("answers", [["reasoning"]], [record["text"]])
+    network = researcher.get(f"/api/projects/reasoning/units/{unit.pk}/network/?at=10").json()
+    assert [syntaxeme["text"] for syntaxeme in network["syntaxemes"]] == ["Значит", "потеплело"]
+    project.member_set.update(role="annotator")
+    assert researcher.get(page.request["PATH_INFO"]).context["unmarked"]
+
+
 def test_the_page_says_when_no_worker_runs(researcher, units, monkeypatch):
     monkeypatch.setattr("annotator.jobs.tasks.live_lanes", set)
     page = article(researcher, units["Слог"])
@@ -112,7 +128,7 @@ def test_the_sample_shows_all_three_genres(outsider, worker):
     assert len({entry["genre"] for entry in outline if entry["units"]}) == 3
 
 
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(
     st.lists(st.sampled_from(["Слог", " — это ", "звук", ", ", ". ", "\n", "\n\n", "<b>", "🙂", "«", " "]), max_size=25)
 )

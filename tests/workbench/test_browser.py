@@ -1,9 +1,17 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
+from tests.server import eventually
+
 SLOW = {"timeout": 30_000}  # the worker may still be loading the analyser
+
+
+@pytest.fixture(autouse=True)
+def worker_started(page):
+    eventually(lambda: page.request.get("/api/projects/actions/jobs/").json()["workers"]["interactive"])
 
 
 def test_a_linguist_starts_a_template_from_an_article_and_improves_it(page):

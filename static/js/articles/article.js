@@ -5,7 +5,7 @@ import { download } from "./download.js";
 import { chip, percent } from "./labels.js";
 import { showNetwork } from "./network.js";
 
-const { units, labels, projectApi, workbench, test, record, name } = pageData("article");
+const { units, labels, source, projectApi, workbench, test, record, name } = pageData("article");
 const text = document.querySelector(".article article");
 const outline = document.querySelector(".outline");
 const panel = document.getElementById("chosen");
@@ -19,6 +19,14 @@ function behind(template) {
   return element("li", {}, chip(labels, template.label, true), title, element("q", { lang: "ru" }, template.words));
 }
 
+/** Names the note that the unit needs, if any. */
+function stateOf(unit) {
+  if (!unit.labels) return unit.hidden ? "hidden" : "unanswered";
+  if (!unit.labels.length) return "none";
+  const unbacked = unit.labels.some((code) => !unit.templates.some((template) => template.label === code));
+  return source === "templates" && unbacked ? "context" : null;
+}
+
 function choose(run) {
   chosen = run;
   for (const other of runs) {
@@ -27,9 +35,12 @@ function choose(run) {
   panel.hidden = !run;
   if (!run) return;
   const unit = unitOf(run);
-  const scored = (code) => [chip(labels, code), unit.scores ? element("span", { class: "muted small" }, percent(unit.scores[code])) : ""];
+  const scored = (code) => [
+    chip(labels, code),
+    unit.scores ? element("span", { class: "muted small" }, percent(unit.scores[code])) : "",
+  ];
   panel.querySelector("[data-labels]").replaceChildren(...(unit.labels ?? []).flatMap(scored));
-  const state = unit.hidden ? "hidden" : unit.labels ? !unit.labels.length && "none" : "unanswered";
+  const state = stateOf(unit);
   for (const note of panel.querySelectorAll("[data-state]")) note.hidden = note.dataset.state !== state;
   panel.querySelector("[data-behind]").hidden = !unit.templates.length;
   panel.querySelector(".behind").replaceChildren(...unit.templates.map(behind));
@@ -75,7 +86,10 @@ panel.querySelector("[data-network]").addEventListener("click", () => {
   if (projectApi) showNetwork(`${projectApi}units/${unitOf(chosen).id}/network/?at=${chosen.dataset.at}`);
   else showNetwork("/api/network/", sentenceOf(chosen));
 });
-outline.addEventListener("click", ({ target }) => target.dataset.go && go(runs.find((run) => run.dataset.unit === target.dataset.go)));
+outline.addEventListener(
+  "click",
+  ({ target }) => target.dataset.go && go(runs.find((run) => run.dataset.unit === target.dataset.go)),
+);
 outline.addEventListener(
   "toggle",
   () => {
@@ -85,7 +99,9 @@ outline.addEventListener(
   { capture: true },
 );
 addEventListener("hashchange", openFromAddress);
-document.getElementById("download")?.addEventListener("click", () => download(`${name}.jsonl`, "application/jsonl", `${record}\n`));
+document
+  .getElementById("download")
+  ?.addEventListener("click", () => download(`${name}.jsonl`, "application/jsonl", `${record}\n`));
 
 if (runs.length) runs[0].tabIndex = 0;
 openFromAddress();

@@ -28,9 +28,13 @@ function caption(text, size, face, colour) {
 }
 
 function captions({ text, lemma, pos, morphology, predicate, implied, outside }) {
-  const tags = Object.entries(morphology).map(([name, value]) => (name === "Mood" && value === "Imp" ? "Imper" : value));
+  const tags = Object.entries(morphology).map(([name, value]) =>
+    name === "Mood" && value === "Imp" ? "Imper" : value,
+  );
   const grammar = [pos, ...tags];
-  const rows = Array.from({ length: Math.ceil(grammar.length / 3) }, (_, n) => grammar.slice(3 * n, 3 * n + 3).join(" "));
+  const rows = Array.from({ length: Math.ceil(grammar.length / 3) }, (_, n) =>
+    grammar.slice(3 * n, 3 * n + 3).join(" "),
+  );
   const notes = [words.predicates[predicate], implied && `(${implied})`, outside && words.outside].filter(Boolean);
   return [
     caption(text, 17, "serif", outside ? "muted" : "ink"),
@@ -42,7 +46,11 @@ function captions({ text, lemma, pos, morphology, predicate, implied, outside })
 
 /** Gives each edge the lowest level that is clear of all shorter ones. */
 function levelled(edges) {
-  const arcs = edges.map((edge) => ({ ...edge, low: Math.min(edge.from, edge.to), high: Math.max(edge.from, edge.to) }));
+  const arcs = edges.map((edge) => ({
+    ...edge,
+    low: Math.min(edge.from, edge.to),
+    high: Math.max(edge.from, edge.to),
+  }));
   arcs.sort((a, b) => a.high - a.low - (b.high - b.low));
   for (const [n, arc] of arcs.entries()) {
     const under = arcs.slice(0, n).filter((other) => other.low < arc.high && arc.low < other.high);
@@ -55,7 +63,9 @@ function levelled(edges) {
 function foot(arcs, arc, id, box) {
   const order = (each) => (each.low === id ? 1000 - each.level : each.level);
   const ends = arcs.filter((each) => each.low === id || each.high === id).sort((a, b) => order(a) - order(b));
-  return box.x + box.width / 2 + (ends.indexOf(arc) - (ends.length - 1) / 2) * Math.min(11, box.width / (ends.length + 1));
+  return (
+    box.x + box.width / 2 + (ends.indexOf(arc) - (ends.length - 1) / 2) * Math.min(11, box.width / (ends.length + 1))
+  );
 }
 
 function drawArcs(arcs, boxes, base, isRole) {
@@ -72,9 +82,17 @@ function drawArcs(arcs, boxes, base, isRole) {
       "g",
       { class: isRole ? "role" : "syntax", stroke, fill: "none", "stroke-width": isRole ? 1.5 : 1.1 },
       shape("path", { d, "stroke-dasharray": isRole ? "5 3" : "none" }),
-      isRole ? shape("circle", { cx: to, cy: base + 4.5, r: 3 }) : shape("path", { d: `M${to} ${base - 1}l-3 -7h6z`, fill: stroke }),
+      isRole
+        ? shape("circle", { cx: to, cy: base + 4.5, r: 3 })
+        : shape("path", { d: `M${to} ${base - 1}l-3 -7h6z`, fill: stroke }),
     );
-    return [line, [shape("rect", { ...plate, fill: themed("surface"), stroke: isRole ? stroke : "none" }), name.at((from + to) / 2, y + 3.5)]];
+    return [
+      line,
+      [
+        shape("rect", { ...plate, fill: themed("surface"), stroke: isRole ? stroke : "none" }),
+        name.at((from + to) / 2, y + 3.5),
+      ],
+    ];
   });
   return [...drawn.map(([line]) => line), ...drawn.flatMap(([, name]) => name)];
 }
@@ -95,9 +113,19 @@ function draw({ syntaxemes, edges }) {
   const height = top + tall + room(roles);
   const drawBox = (box) => {
     const frame = { stroke: themed(box.predicate ? "accent" : "edge"), "stroke-width": box.predicate ? 2 : 1 };
-    const look = { ...frame, rx: 7, fill: themed(box.outside ? "surface" : "paper"), "stroke-dasharray": box.outside ? "2 3" : "none" };
+    const look = {
+      ...frame,
+      rx: 7,
+      fill: themed(box.outside ? "surface" : "paper"),
+      "stroke-dasharray": box.outside ? "2 3" : "none",
+    };
     const lines = box.lines.map((line, n) => line.at(box.x + box.width / 2, top + 22 + LINE * n + Math.min(n, 2) * 2));
-    return shape("g", { class: "syntaxeme" }, shape("rect", { x: box.x, y: top, width: box.width, height: tall, ...look }), lines);
+    return shape(
+      "g",
+      { class: "syntaxeme" },
+      shape("rect", { x: box.x, y: top, width: box.width, height: tall, ...look }),
+      lines,
+    );
   };
   const told = edges.map((edge) => `${boxes[edge.from].text} → ${boxes[edge.to].text}: ${edge.name}`).join("; ");
   return shape(
@@ -117,7 +145,10 @@ export async function showNetwork(url, body) {
   glossary.replaceChildren();
   drawing.ariaBusy = "true";
   dialog.showModal();
-  const [network] = await Promise.all([api(url, body).catch((error) => error), document.fonts.load(`17px ${themed("serif")}`)]);
+  const [network] = await Promise.all([
+    api(url, body).catch((error) => error),
+    document.fonts.load(`17px ${themed("serif")}`),
+  ]);
   if (turn !== asked) return;
   drawing.ariaBusy = "false";
   if (!network.syntaxemes?.length) {
@@ -126,7 +157,9 @@ export async function showNetwork(url, body) {
   }
   drawing.append(draw(network));
   const used = new Set(network.edges.filter((edge) => edge.kind === "role").map((edge) => edge.name));
-  glossary.append(...[...used].map((role) => element("span", {}, element("code", {}, role), ` — ${words.roles[role]}`)));
+  glossary.append(
+    ...[...used].map((role) => element("span", {}, element("code", {}, role), ` — ${words.roles[role]}`)),
+  );
 }
 
 dialog.querySelector("[data-download]").addEventListener("click", () => {

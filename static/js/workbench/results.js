@@ -17,7 +17,11 @@ function checks({ checks: all, used_by: users, label }) {
   if (users) {
     const links = users.map((name) => element("button", { "data-key": `template ${name}` }, name));
     const passed = all.length && !failed.length ? [element("span", { class: "good" }, `✓ ${words.allPass}`)] : [];
-    return [...passed, ...failed.map(told), element("span", { class: "users muted" }, users.length ? words.usedBy : words.unused, links)];
+    return [
+      ...passed,
+      ...failed.map(told),
+      element("span", { class: "users muted" }, users.length ? words.usedBy : words.unused, links),
+    ];
   }
   const passed = ["example", "miss"].flatMap((kind) =>
     failed.some((check) => check.kind === kind) ? [] : (all.find((check) => check.kind === kind) ?? []),
@@ -32,13 +36,20 @@ function checks({ checks: all, used_by: users, label }) {
 
 function line({ unit, document: text, at, parts, kind, labels: answer }) {
   const item = byId("line").content.firstElementChild.cloneNode(true);
-  Object.assign(item.querySelector("i"), { className: kind, textContent: SIGNS[kind], title: words[kind], ariaLabel: words[kind] });
+  Object.assign(item.querySelector("i"), {
+    className: kind,
+    textContent: SIGNS[kind],
+    title: words[kind],
+    ariaLabel: words[kind],
+  });
   const part = ([written, own, marked]) => element(marked ? "mark" : "span", { class: own && "own" }, written);
   item.querySelector(".prose").append(...parts.map(part));
-  const chips = answer?.map((code) => chip(labels, code, true)) ?? [words.unlabelled.toLowerCase()];
-  item.querySelector(".answer").append(...(chips.length ? chips : [words.none]));
+  const chips = answer?.map((code) => chip(labels, code, true));
+  if (chips) item.querySelector(".answer").append(...(chips.length ? chips : [words.none]));
   item.querySelector("a").href = `${data.project}documents/${text}/article/?show=templates&unit=${unit}`;
-  item.querySelector("[data-network]").addEventListener("click", () => showNetwork(`${data.projectApi}units/${unit}/network/?at=${at}`));
+  item
+    .querySelector("[data-network]")
+    .addEventListener("click", () => showNetwork(`${data.projectApi}units/${unit}/network/?at=${at}`));
   Object.assign(item.querySelector("[data-draft]").dataset, { draft: unit, kind });
   return item;
 }
@@ -49,8 +60,11 @@ export function showTrial(trial, show) {
   const wholes = { precision: trial.right + trial.wrong, recall: trial.right + trial.missed };
   for (const stat of document.querySelectorAll("[data-measure]")) {
     const name = stat.dataset.measure;
-    stat.querySelector("b").textContent = trial[name] === null ? "—" : (name === "matches" ? count : percent)(trial[name]);
-    stat.querySelector("small")?.replaceChildren(wholes[name] ? `· ${filled(words.of, { part: trial.right, whole: wholes[name] })}` : "");
+    stat.querySelector("b").textContent =
+      trial[name] === null ? "—" : (name === "matches" ? count : percent)(trial[name]);
+    stat
+      .querySelector("small")
+      ?.replaceChildren(wholes[name] ? `· ${filled(words.of, { part: trial.right, whole: wholes[name] })}` : "");
   }
   const scope = [words.searched, trial.model_labelled && words.modelLabelled, trial.withheld && words.withheld];
   byId("scope").textContent = filled(scope.filter(Boolean).join(" "), trial);

@@ -11,14 +11,18 @@ const plain = (text) => text.toLowerCase().replaceAll("ё", "е");
 let measures = {};
 let order = "name";
 let current = null;
-let asked = 0;
+let measured = null; // the set whose measures are here or on their way
 
 export const keyOf = (block) => block && `${block.kind} ${block.name}`;
 export const find = (key) => data.set.blocks.find((block) => keyOf(block) === key);
 const measureOf = (block, name) => (block.kind === "template" ? measures[block.name]?.[name] : undefined);
 
 function row(block) {
-  const cells = [["matches", count], ["precision", percent], ["recall", percent]].map(([name, format]) => {
+  const cells = [
+    ["matches", count],
+    ["precision", percent],
+    ["recall", percent],
+  ].map(([name, format]) => {
     const value = measureOf(block, name);
     return element("td", { class: "number" }, value === undefined ? "" : value === null ? "—" : format(value));
   });
@@ -39,7 +43,10 @@ export function draw() {
   const rows = groups.flatMap(([title, blocks]) => (blocks.length ? [heading(title), ...blocks.map(row)] : []));
   const focused = body.contains(document.activeElement) && document.activeElement.closest("tr").dataset.key;
   body.replaceChildren(...rows, ...(search.value && !rows.length ? [heading(words.nothing)] : []));
-  rows.find((each) => each.dataset.key === focused)?.querySelector("button").focus({ preventScroll: true });
+  rows
+    .find((each) => each.dataset.key === focused)
+    ?.querySelector("button")
+    .focus({ preventScroll: true });
   byId("built-in").hidden = !data.set.built_in;
   byId("reset").disabled = data.set.built_in;
   mark(current);
@@ -52,12 +59,14 @@ export function mark(key) {
   return body.querySelector("[aria-current=true]");
 }
 
-/** The worker measures a large set in turns, and tries drafts in between. */
+/** The worker measures a large set in turns, and tries drafts in between. After a failure the next call tries again. */
 export async function measure() {
-  const turn = ++asked;
-  for (let pending = true; pending; ) {
-    const reply = await api(`${data.api}scores/`);
-    if (turn !== asked) return;
+  if (measured === data.set) return;
+  const set = (measured = data.set);
+  for (let pending = true; pending;) {
+    const reply = await api(`${data.api}scores/`).catch(() => null);
+    if (measured !== set) return;
+    if (!reply) return void (measured = null);
     ({ templates: measures, pending } = reply);
     draw();
   }

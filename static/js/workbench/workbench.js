@@ -7,6 +7,7 @@ import { showTrial } from "./results.js";
 import * as shelf from "./shelf.js";
 
 const PAUSE = 60; // ms after a key
+const RETRY = 3000; // ms after a trial that found no server or no worker
 const results = byId("results");
 let opened = null; // the saved block, as it was when opened; null for a new one
 let untouched = ""; // the text that can be left without asking
@@ -42,11 +43,20 @@ async function tryOut() {
   }
   trying = false;
   results.ariaBusy = "false";
-  if (trial instanceof Error) return showMistake(trial);
+  if (trial instanceof Error) {
+    if (!trial.body?.line) tryLater(RETRY);
+    return showMistake(trial);
+  }
+  shelf.measure();
   results.classList.remove("stale");
   label = trial.label ?? label;
   view.page = trial.page;
   showTrial(trial, view.show);
+}
+
+function tryLater(pause) {
+  clearTimeout(timer);
+  timer = setTimeout(tryOut, pause);
 }
 
 function showState() {
@@ -87,7 +97,6 @@ async function adopt(set, key) {
   data.set = set;
   shelf.draw();
   await open(shelf.find(key) ?? firstBlock());
-  await shelf.measure();
 }
 
 async function save() {
@@ -110,7 +119,6 @@ async function save() {
   open(block, typed === sent.text ? block.text : typed);
   [untouched, view] = [block.text, kept];
   area.setSelectionRange(caret, caret);
-  await shelf.measure();
 }
 
 async function startFrom(unit, code) {
@@ -124,7 +132,8 @@ function add(kind) {
   const stem = kind === "list" ? "список" : "шаблон";
   let n = 1;
   while (shelf.find(`${kind} ${stem}-${n}`)) n += 1;
-  const [before, word] = kind === "list" ? [":\n  ", "например, к примеру"] : [`\n  label: ${label ?? "?"}\n  match: `, "например"];
+  const [before, word] =
+    kind === "list" ? [":\n  ", "например, к примеру"] : [`\n  label: ${label ?? "?"}\n  match: `, "например"];
   const head = `${kind} ${stem}-${n}${before}`;
   open(null, head + word + (kind === "list" ? "" : "\n  example: \n  miss: "));
   area.focus();
@@ -143,7 +152,8 @@ const clicks = {
   "take-theirs": async () => adopt(await api(data.api), shelf.keyOf(opened)),
   delete: async () => {
     const { kind, name, text } = opened;
-    if (confirm(filled(words.delete, { name }))) await adopt(await api(`${data.api}delete/`, { kind, name, was: text }));
+    if (confirm(filled(words.delete, { name })))
+      await adopt(await api(`${data.api}delete/`, { kind, name, was: text }));
   },
   reset: async () => confirm(words.reset) && adopt(await api(`${data.api}reset/`, {}), shelf.keyOf(opened)),
   import: () => byId("file").click(),
@@ -155,7 +165,8 @@ const clicks = {
 for (const [id, action] of Object.entries(clicks)) byId(id).addEventListener("click", () => attempt(action));
 
 document.querySelector(".workbench").addEventListener("click", ({ target }) => {
-  const { key, show, turn, draft, kind } = target.closest("[data-key], [data-show], [data-turn], [data-draft]")?.dataset ?? {};
+  const { key, show, turn, draft, kind } =
+    target.closest("[data-key], [data-show], [data-turn], [data-draft]")?.dataset ?? {};
   if (key && mayLeave()) attempt(() => open(shelf.find(key)));
   if (draft && mayLeave()) attempt(() => startFrom(draft, kind === "wrong" ? null : label));
   if (turn) results.scrollIntoView();
@@ -177,8 +188,7 @@ byId("file").addEventListener("change", ({ target }) => {
 area.addEventListener("input", () => {
   showState();
   view.page = 1;
-  clearTimeout(timer);
-  timer = setTimeout(tryOut, PAUSE);
+  tryLater(PAUSE);
 });
 addEventListener("keydown", (event) => {
   if (!(event.ctrlKey || event.metaKey) || event.code !== "KeyS" || byId("bench").hidden) return;
@@ -190,6 +200,7 @@ addEventListener("beforeunload", (event) => area.value !== untouched && event.pr
 const query = new URLSearchParams(location.search);
 shelf.draw();
 if (query.has("unit")) await attempt(() => startFrom(query.get("unit"), query.get("label")));
-if (byId("bench").hidden) await open(shelf.find(`template ${query.get("template")}`) ?? shelf.find(`list ${query.get("list")}`) ?? firstBlock());
-// A trial that fails says why, and the list can do without its figures.
-shelf.measure().catch(() => {});
+if (byId("bench").hidden)
+  await open(
+    shelf.find(`template ${query.get("template")}`) ?? shelf.find(`list ${query.get("list")}`) ?? firstBlock(),
+  );
