@@ -22,16 +22,23 @@ const cut = (start, end) => shown.letters.slice(Math.max(0, start - shown.start)
 function lay({ start, text, units }) {
   shown = { start, units, letters: flowing(text), nodes: new Map(), looks: new Map() };
   const pieces = units.flatMap(({ unit, pieces }) => pieces.map((piece, i) => ({ unit, piece, later: i > 0 })));
-  const children = document.createDocumentFragment();
+  // A block for each paragraph, so that an answer makes the browser lay out only its own.
+  const paragraphs = [element("div")];
   let at = start;
   for (const { unit, piece, later } of pieces.sort((a, b) => a.piece[0] - b.piece[0])) {
     const node = element("span", { "data-unit": unit, "data-continues": later });
-    children.append(cut(at, piece[0]), node);
+    const gap = cut(at, piece[0]);
+    const lineEnd = gap.lastIndexOf("\n") + 1;
+    if (lineEnd) {
+      paragraphs.at(-1).append(gap.slice(0, lineEnd));
+      paragraphs.push(element("div"));
+    }
+    paragraphs.at(-1).append(gap.slice(lineEnd), node);
     shown.nodes.set(unit, [...(shown.nodes.get(unit) ?? []), { node, piece: [Math.max(at, piece[0]), piece[1]] }]);
     at = Math.max(at, piece[1]);
   }
-  children.append(cut(at, Infinity));
-  passage.replaceChildren(children);
+  paragraphs.at(-1).append(cut(at, Infinity));
+  passage.replaceChildren(...paragraphs);
 }
 
 const tags = (codes) =>
