@@ -23,7 +23,7 @@ Division = list[list[Span]]
 
 def all_tokens(test: Dataset) -> Division:
     return [
-        [Span(start, end, label) for label in np.flatnonzero(labels) for start, end in example.pieces]
+        [Span(start, end, label) for label in np.flatnonzero(labels).tolist() for start, end in example.pieces]
         for example, labels in zip(test.examples, test.targets, strict=True)
     ]
 
@@ -40,7 +40,7 @@ def nearest_marker(model: QuickModel, test: Dataset, units: list[Words]) -> Divi
             for token in np.flatnonzero(within(words, [Span(*piece, 0) for piece in markers[label][row]], 0)):
                 np.minimum(distance, np.abs(np.arange(len(distance)) - token), out=distance)
         nearest = (distances == distances.min(axis=0)) | np.isinf(distances)  # without a marker, a label takes all
-        division.append([Span(*words.places[token], labels[n]) for n, token in np.argwhere(nearest)])
+        division.append([Span._make((*words.places[token], labels[n])) for n, token in np.argwhere(nearest)])
     return division
 
 

@@ -100,7 +100,7 @@ def _boosting_margins(stored: Arrays, features: np.ndarray) -> np.ndarray:
 
 
 FAMILIES = {
-    "svm": Family(_train_svm, _svm_margins, [{"C": 0.01}, {"C": 0.05}, {"C": 0.25}]),
+    "svm": Family(_train_svm, _svm_margins, [{"C": 0.003}, {"C": 0.02}, {"C": 0.15}]),
     "forest": Family(_train_forest, _forest_margins, [{"leaf": 3}]),
     "xgboost": Family(_train_boosting, _boosting_margins, [{"depth": 2}, {"depth": 4}]),
 }

@@ -22,7 +22,7 @@ from mlcore.problem import Problem
 
 FOLDS = 3
 REACHES = (0, 1, 2)  # neighbours on either side
-PATIENCE = 60  # see `Verdicts`
+PATIENCE = 150  # see `Verdicts`
 UNITS_AT_ONCE = 4000
 EVIDENCE_WORDS = 3
 LESSONS = 4000  # the most labelled units that the pointer network learns from
@@ -53,11 +53,11 @@ class PaperModel(Model):
 
         opinions = around.own_opinions
         verdicts = [Verdicts.fitted(self.hints, table, opinions, data.targets, PATIENCE) for table in margins]
-        scores = [verdict.probabilities(table, opinions) for verdict, table in zip(verdicts, margins, strict=True)]
-        predicted = [verdict.held_out(table, data) for verdict, table in zip(verdicts, scores, strict=True)]
+        trials = [verdict.held_out(table, opinions, data) for verdict, table in zip(verdicts, margins, strict=True)]
+        scores, predicted = [trial.scores for trial in trials], [trial.predicted for trial in trials]
         best = _best(predicted, data.targets, np.ones(len(data), dtype=bool))
         self.chosen, self.verdicts = grid[best], verdicts[best]
-        self.thresholds = self.verdicts.thresholds(scores[best], data.targets, data.targets)
+        self.thresholds = self.verdicts.thresholds(margins[best], data.targets, data.targets)
         self.reduction = Reduction.fitted(around.own_rows, data.targets, self.hints.guided, self.seed)
         features = window(self.reduction.vectors(around), around.places, self.chosen["window"] // 2)
         self.classifiers = self._train(self.chosen, features, data.targets)
@@ -107,7 +107,7 @@ class PaperModel(Model):
     def evidence(self, examples: Sequence[Example], predicted: np.ndarray) -> list[list[Piece]]:
         """The words that templates of the predicted labels matched, or else the markers whose removal costs most."""
         found = self.hints.evidence(examples, predicted)
-        for row in np.flatnonzero(predicted.any(axis=1)):
+        for row in np.flatnonzero(predicted.any(axis=1)).tolist():
             found[row] = found[row] or self._decisive(examples[row], predicted[row])
         return found
 
@@ -128,7 +128,7 @@ class PaperModel(Model):
             vocabulary=self.reduction.vocabulary.numbers,
             axes=self.reduction.axes,
             line=self.verdicts.line,
-            seen=self.verdicts.seen,
+            trust=self.verdicts.trust,
             rivalry=self.verdicts.rivalry,
         )
 
@@ -137,7 +137,7 @@ class PaperModel(Model):
             if stored["version"] != VERSION:
                 raise Problem("This model was saved by another version of Klauza. Train it again.")
             self.reduction = Reduction(Vocabulary(stored["vocabulary"]), stored["axes"])
-            self.verdicts = Verdicts(self.hints, stored["line"], stored["seen"], stored["rivalry"], PATIENCE)
+            self.verdicts = Verdicts(self.hints, stored["line"], stored["trust"], stored["rivalry"])
         self.pointer = load_file(folder / "pointer.safetensors")
         self.chosen = next(trial for trial in self.report["search"] if trial["chosen"])
         self.classifiers = {}

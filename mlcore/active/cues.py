@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable
 from functools import lru_cache
-from itertools import combinations, pairwise
+from itertools import combinations, groupby, pairwise
 from typing import NamedTuple
 
 from mlcore.active.markers import find_markers
@@ -55,6 +55,10 @@ class Reading:
             if inside := [n for start, end in unit for n in range(bisect_right(ends, start), bisect_left(starts, end))]:
                 self.at[position] = self._stretch(inside)
                 self.stretches.append(self.at[position])
+        self.by_sentence = [list(run) for _, run in groupby(self.stretches, lambda unit: self.sentences[unit.words[0]])]
+        self.sentence_of = [number for number, run in enumerate(self.by_sentence) for _ in run]
+        self.kinds = [self.markers.get(n, shape) for n, shape in enumerate(self.shapes)]
+        self.finite = [not PREDICATES.isdisjoint(self.shapes[n] for n in unit.words) for unit in self.stretches]
         self.openings = [self._opening(stretch) for stretch in self.stretches]
         self.marks = [self._marks(stretch) for stretch in self.stretches]
 
@@ -158,7 +162,7 @@ def predicates(text: Reading, unit: Stretch) -> Cues:
 
 def edges(text: Reading, unit: Stretch) -> Cues:
     first, last = unit.words[0], unit.words[-1]
-    form, kind = text.forms[first], text.markers.get(first, text.shapes[first])
+    form, kind = text.forms[first], text.kinds[first]
     before, after = text.punctuation(first - 1), text.punctuation(last + 1)
     shapes = text.shapes[first : min(first + 3, last + 1)]
     cues = [*text.openings[unit.number], " ".join(shapes[:2]), " ".join(shapes), f"{form} then {shapes[1:2]}"]
@@ -186,7 +190,7 @@ def markers(text: Reading, unit: Stretch) -> Cues:
 
 def marker_uses(text: Reading, unit: Stretch) -> Cues:
     name = text.markers
-    finite = not PREDICATES.isdisjoint(text.shapes[n] for n in unit.words)
+    finite = text.finite[unit.number]
     own = {name[n]: n for n in unit.marked}
     found = {f"{mark} {unit.opens} {unit.closes}": n for mark, n in text.marks[unit.number].items()}
     found |= {f"{name[n]} {text.shapes[n]}": n for n in unit.marked}
@@ -223,6 +227,60 @@ def context(text: Reading, unit: Stretch) -> Cues:
     return _unplaced(cues)
 
 
+def sentences(text: Reading, unit: Stretch) -> Cues:
+    """A sentence's main clause stands for it, so what opens the next sentence says more of that clause."""
+    number, main = text.sentence_of[unit.number], any(text.heads[n] == NOWHERE for n in unit.roots)
+    own = text.by_sentence[number]
+    cues = [f"{main} {unit.opens} {unit.closes}", f"{min(unit.number - own[0].number, 3)} of {min(len(own), 4)}"]
+    for near in range(max(0, number - 1), min(number + 2, len(text.by_sentence))):
+        units, side = text.by_sentence[near], f"{near - number} {main} "
+        early = units[0].words[:4]
+        cues += [side + text.forms[early[0]], *(side + text.markers[n] for n in early if n in text.markers)]
+        if near != number:
+            cues += [f"{side}holds {text.markers[n]}" for other in units[:REACH] for n in other.marked]
+    return _unplaced(cues)
+
+
+def cohesion(text: Reading, unit: Stretch) -> Cues:
+    """How a unit compares with those beside it: shared words, negation, parallel openings."""
+    cues, first = [], unit.words[0]
+    content = {text.lemmas[n] for n in unit.words if text.tokens[n].pos in OPEN_CLASSES}
+    for other in text.around(unit, 1):
+        side = f"next {unit.closes} " if other.number > unit.number else f"previous {unit.opens} "
+        both = (unit.number, other.number)
+        compared = (
+            f"shares {min(len(content.intersection(text.lemmas[n] for n in other.words)), 3)}",
+            f"negated {['negation' in text.marks[number] for number in both]}",
+            f"finite {[text.finite[number] for number in both]}",
+            f"length {len(other.words).bit_length()}",
+            f"{text.kinds[first]} {text.kinds[other.words[0]]}",
+            f"parallel {text.shapes[first] == text.shapes[other.words[0]]}",
+        )
+        cues += [side + cue for cue in compared]
+    return _unplaced(cues)
+
+
+def links(text: Reading, unit: Stretch) -> Cues:
+    """Syntax across a unit's borders."""
+    cues, kind, opening = [], text.kinds, text.kinds[unit.words[0]]
+    for other in text.around(unit, 2):
+        later = other.number > unit.number
+        for n in other.roots:
+            if (head := text.heads[n]) in unit.words:
+                rel = text.tokens[n].rel
+                cues += [f"over {later} {rel} {text.shapes[n]}", f"over {later} {kind[other.words[0]]}"]
+                cues += [f"{kind[head]} over {rel}"]
+        if abs(other.number - unit.number) == 1 and not (unit.closes if later else unit.opens):
+            cues += [f"root {later} {cue}" for n in other.roots for cue in (kind[n], text.lemmas[n])]
+            if not later:
+                cues += [f"{kind[n]} then {opening}" for n in other.marked]
+                cues += ["tail " + " ".join(text.forms[n] for n in other.words[-2:])]
+    for n in unit.roots:
+        if (head := text.heads[n]) != NOWHERE:
+            cues += [f"under {kind[head]}", f"under {kind[head]} {head < n} {opening}"]
+    return _unplaced(cues)
+
+
 BLOCKS: dict[Callable[[Reading, Stretch], Cues], float] = {
     lemmas: 1.0,
     pairs: 0.6,
@@ -236,5 +294,8 @@ BLOCKS: dict[Callable[[Reading, Stretch], Cues], float] = {
     marker_uses: 0.45,
     neighbours: 0.65,
     context: 0.5,
+    sentences: 0.5,
+    cohesion: 0.5,
+    links: 0.6,
 }
 """Each block with how large its weights are expected to be."""

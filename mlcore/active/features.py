@@ -13,7 +13,7 @@ from mlcore.active.hints import Hints
 from mlcore.corpus import Document, Example, parse_all
 from mlcore.language.parse import Piece
 
-VERSION = 3  # raised whenever saved weights change their meaning
+VERSION = 4  # raised whenever saved weights change their meaning
 BITS = 20  # a feature's number is its block's, followed by this many bits of hash
 HASH = 2**BITS - 1
 SCALES = np.array([*BLOCKS.values(), 0.8, 0.5], dtype=np.float32)

@@ -32,6 +32,8 @@ class Hints:
             labels = tuple(code for code in scheme.labels if code in named)
             self.parser = TemplateModel(replace(scheme, labels=labels, multi=True), {"templates": source})
             self.thresholds[self.guided] = self.parser.thresholds
+        # The parser's weights for these were fitted on many articles, so it takes more answers to overrule them.
+        self.seasoned = np.isin(scheme.labels, self.parser.actions if self.parser else [])
         self.version = (scheme.unit, hash(source), self.parser and self.parser.scheme.labels)
 
     def opinions(self, document: Document) -> np.ndarray:

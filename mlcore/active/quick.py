@@ -23,7 +23,8 @@ FEW_ANSWERS = 100  # until then, a feature that was seen once counts too
 MOST_FEATURES = 200_000
 FEATURES_AT_ONCE = 5_000_000  # in scoring
 OPINION_SCALE = 1.5
-GUIDED_SCALE = 0.5  # a label that has templates only needs corrections to the parser's log-odds
+SEASONED_SCALE = 0.5  # a built-in action only needs corrections to the parser's log-odds
+PATIENCE = 60  # see `Verdicts`
 EVIDENCE_WORDS = 3
 
 
@@ -64,13 +65,10 @@ class QuickModel(Model):
         self.weights = weights.astype(np.float16).astype(np.float32)
         self.intercepts = intercepts + base
         margins = filled(margins) + base + self._offsets(opinions)
-        self.verdicts = Verdicts.fitted(self.hints, margins, opinions, data.targets)
-        scores = self.verdicts.probabilities(margins, opinions)
-        self.thresholds = self.verdicts.thresholds(scores, data.targets, data.targets)
+        self.verdicts = Verdicts.fitted(self.hints, margins, opinions, data.targets, PATIENCE)
+        self.thresholds = self.verdicts.thresholds(margins, data.targets, data.targets)
         self.report = {"features": len(self.vocabulary.numbers)}
-        if len(np.unique(data.groups)) < 2:
-            return None
-        return HeldOut("cross-validation", np.arange(len(data)), scores, self.verdicts.held_out(scores, data))
+        return self.verdicts.held_out(margins, opinions, data) if len(np.unique(data.groups)) > 1 else None
 
     def score(self, examples: Sequence[Example]) -> np.ndarray:
         rows, opinions = rows_of(examples, self.hints)
@@ -105,7 +103,7 @@ class QuickModel(Model):
             weights=self.weights.astype(np.float16),
             intercepts=self.intercepts,
             line=self.verdicts.line,
-            seen=self.verdicts.seen,
+            trust=self.verdicts.trust,
             rivalry=self.verdicts.rivalry,
         )
 
@@ -116,7 +114,7 @@ class QuickModel(Model):
             self.vocabulary = Vocabulary(stored["vocabulary"])
             self.weights = stored["weights"].astype(np.float32)
             self.intercepts = stored["intercepts"]
-            self.verdicts = Verdicts(self.hints, stored["line"], stored["seen"], stored["rivalry"])
+            self.verdicts = Verdicts(self.hints, stored["line"], stored["trust"], stored["rivalry"])
 
     def _features(self, rows: Sequence[np.ndarray], opinions: np.ndarray) -> sparse.csr_array:
         return sparse.hstack([self.vocabulary.matrix(rows), sparse.csr_array(sigmoid(opinions))], format="csr")
@@ -137,8 +135,8 @@ class QuickModel(Model):
         guided = self.hints.guided
         known = (~np.isnan(targets) & (learnable(targets) | guided)).astype(np.float32)
         given = (targets == 1).astype(np.float32)
-        scales = np.append(self.vocabulary.scales, np.full(guided.sum(), OPINION_SCALE))
-        scales = np.outer(scales, np.where(guided, GUIDED_SCALE, 1)).astype(np.float32)
+        by_column = np.append(self.vocabulary.scales, np.full(guided.sum(), OPINION_SCALE))
+        scales = np.outer(by_column, np.where(self.hints.seasoned, SEASONED_SCALE, 1)).astype(np.float32)
         variance = self.settings["variance"] / (len(targets) + 1) ** 0.5
         offsets = self._offsets(opinions) + np.where(guided, 0, logit(base_rate(given, known)))
         return solve(features, given, known, variance * (scales * relevance(features, given, known)) ** 2, offsets)

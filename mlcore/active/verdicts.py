@@ -9,11 +9,10 @@ from mlcore.corpus import Dataset
 from mlcore.evaluation.calibration import calibrate, logit, sigmoid
 from mlcore.evaluation.splits import folds
 from mlcore.evaluation.thresholds import FOLDS, NEVER, always_labelled, learnable, tune
-from mlcore.model import decide
+from mlcore.model import HeldOut, decide
 
 LEAST_SLOPE = 0.8  # of calibration
 PATIENCE = 10  # a label's examples, given or suggested by the parser, at which answers and parser count equally
-THRESHOLD_PATIENCE = 40
 
 
 def folds_or_passages(groups: np.ndarray, count: int) -> np.ndarray:
@@ -33,51 +32,63 @@ class Verdicts:
 
     hints: Hints
     line: np.ndarray  # each label's slope and intercept
-    seen: np.ndarray  # for each guided label, its examples among the answers
+    trust: np.ndarray  # for each guided label, the share of its log-odds that the classifier gives
     rivalry: np.ndarray  # whether no unit has two labels, and whether each has exactly one
-    patience: float = PATIENCE
 
     @classmethod
     def fitted(
-        cls, hints: Hints, margins: np.ndarray, opinions: np.ndarray, targets: np.ndarray, patience: float = PATIENCE
+        cls, hints: Hints, margins: np.ndarray, opinions: np.ndarray, targets: np.ndarray, patience: float
     ) -> "Verdicts":
-        """From held-out margins."""
+        """From held-out margins. `patience` takes the place of PATIENCE for the seasoned labels."""
         exhaustive = always_labelled(targets, hints.scheme.multi)
         exclusive = not exhaustive and not ((targets == 1).sum(axis=1) > 1).any()
         answers = targets[:, hints.guided]
         seen = ((answers == 1) | (answers == 0) & (opinions >= logit(hints.thresholds[hints.guided]))).sum(axis=0)
         line = np.array(calibrate(_competing(margins) if exclusive else margins, targets, LEAST_SLOPE))
-        return cls(hints, line, seen, np.array([exclusive, exhaustive]), patience)
+        trust = seen / (seen + np.where(hints.seasoned, patience, PATIENCE)[hints.guided])
+        return cls(hints, line, trust, np.array([exclusive, exhaustive]))
 
     def probabilities(self, margins: np.ndarray, opinions: np.ndarray) -> np.ndarray:
-        (slopes, levels), (exclusive, exhaustive), guided = self.line, self.rivalry, self.hints.guided
-        odds = slopes * (_competing(margins) if exclusive else margins) + levels
-        odds[:, guided] = opinions + self.seen / (self.seen + self.patience) * (odds[:, guided] - opinions)
-        scores = sigmoid(odds.clip(-30, 30))
-        if self.hints.scheme.multi:
-            return scores
-        total = scores.sum(axis=1, keepdims=True)
-        return scores / (total if exhaustive else np.maximum(total, 1))
+        odds = self._calibrated(margins)
+        odds[:, self.hints.guided] = self._blend(odds, opinions)
+        return self._scores(odds)
 
-    def thresholds(self, scores: np.ndarray, targets: np.ndarray, training: np.ndarray) -> np.ndarray:
-        """As `tune`, but a guided label starts at the parser's threshold, even if nobody has given it."""
-        guided = self.hints.guided
-        tuned = tune(scores, targets, self.hints.scheme.multi, training)
-        positives = (targets == 1).sum(axis=0) * learnable(targets)
-        trust = np.where(guided, positives / (positives + THRESHOLD_PATIENCE), 1)
-        if self.rivalry[1]:
-            return np.where(guided & (tuned == NEVER), 0, trust * tuned)
-        return trust * tuned + (1 - trust) * self.hints.thresholds
+    def thresholds(self, margins: np.ndarray, targets: np.ndarray, training: np.ndarray) -> np.ndarray:
+        """As `tune`, but a guided label's starts at the parser's, and moves from it as its scores do."""
+        guided, exhaustive = self.hints.guided, self.rivalry[1]
+        tuned = tune(self._scores(self._calibrated(margins)), targets, self.hints.scheme.multi, training)
+        if exhaustive:
+            tuned[guided] = self._blend(np.where(tuned == NEVER, 0, tuned), np.zeros(guided.sum()))
+        else:
+            cuts = logit(np.where(learnable(targets), tuned, self.hints.thresholds))
+            tuned[guided] = sigmoid(self._blend(cuts, logit(self.hints.thresholds[guided])))
+        return tuned
 
-    def held_out(self, scores: np.ndarray, data: Dataset) -> np.ndarray:
-        """Predictions for held-out scores, each by thresholds tuned on other groups."""
+    def held_out(self, margins: np.ndarray, opinions: np.ndarray, data: Dataset) -> HeldOut:
+        """Each row is decided by thresholds tuned on other groups."""
+        scores = self.probabilities(margins, opinions)
         predicted = np.zeros(scores.shape, dtype=bool)
         fold_of = folds_or_passages(data.groups, FOLDS)
         for fold in np.unique(fold_of):
             held = fold_of == fold
-            thresholds = self.thresholds(scores[~held], data.targets[~held], data.targets)
+            thresholds = self.thresholds(margins[~held], data.targets[~held], data.targets)
             predicted[held] = decide(scores[held], thresholds, self.hints.scheme.multi)
-        return predicted
+        return HeldOut("cross-validation", np.arange(len(data)), scores, predicted)
+
+    def _calibrated(self, margins: np.ndarray) -> np.ndarray:
+        slopes, levels = self.line
+        return slopes * (_competing(margins) if self.rivalry[0] else margins) + levels
+
+    def _blend(self, learnt: np.ndarray, parsers: np.ndarray) -> np.ndarray:
+        """The guided labels' columns."""
+        return parsers + self.trust * (learnt[..., self.hints.guided] - parsers)
+
+    def _scores(self, odds: np.ndarray) -> np.ndarray:
+        scores = sigmoid(odds.clip(-30, 30))
+        if self.hints.scheme.multi:
+            return scores
+        total = scores.sum(axis=1, keepdims=True)
+        return scores / (total if self.rivalry[1] else np.maximum(total, 1))
 
 
 def _competing(margins: np.ndarray) -> np.ndarray:
