@@ -12,7 +12,7 @@ from mlcore.corpus import Document, Example
 NEAR, FAR = 0.5, 0.88  # how much of a neighbour's weight is left one sentence further away
 REACH = 30  # sentences
 SECTION = 40  # sentences over which a heading fades, as the next one may have gone unnoticed
-ARTICLE = 40  # sentences; in a shorter text a place says less
+ARTICLE = 40  # sentences; in a shorter text, place and context say less
 PLACES = {"opening": (0, 0.08), "early": (0.1, 0.15), "middle": (0.55, 0.25), "closing": (1, 0.06)}  # centre, width
 
 

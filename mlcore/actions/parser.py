@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from mlcore.actions.context import FAR, NEAR, by_unit, context_names, cues, following, preceding, sentence_context
+from mlcore.actions import context
+from mlcore.actions.context import ARTICLE, FAR, NEAR, by_unit, cues, following, preceding
 from mlcore.actions.matching import TemplateSet, match_all
 from mlcore.actions.notation import builtin_source
 from mlcore.corpus import Dataset, Document, Example, Scheme, UnitKind
@@ -25,8 +26,8 @@ WEIGHTS = Path(__file__).with_name("weights.json")
 STRENGTH = {"weak": 0.3, "medium": 0.6, "strong": 0.85}  # the score of a sentence with just one match
 LEAST = 0.02  # the score with none
 UNMARKED = 0.9  # what a clause keeps of its sentence's score when the markers are in other clauses
-SHORT_TEXT, LONG_TEXT = 3, 20  # sentences: context counts for nothing in the one, and fully in the other
-VIEWS = ("here", "just before", "just after", "before", "after", "in the text")
+SHORT_TEXT = 3  # sentences; context counts for nothing in so few, and fully in an ARTICLE
+VIEWS = ("here", "just before", "just after", "before", "after", "on both sides", "in the text")
 
 
 class TemplateModel(Model):
@@ -66,7 +67,7 @@ class TemplateModel(Model):
         """Sentences × labels. A template that the user wrote or edited always counts for its stated strength."""
         matched = self.templates.by_sentence(document)
         scores = self._stated(matched, self.scheme.labels)
-        trust = np.clip((len(matched) - SHORT_TEXT) / (LONG_TEXT - SHORT_TEXT), 0, 1)
+        trust = np.clip((len(matched) - SHORT_TEXT) / (ARTICLE - SHORT_TEXT), 0, 1)
         if trust and self.actions:
             columns = [self.scheme.labels.index(code) for code in self.actions]
             features = self.features(document)
@@ -82,7 +83,7 @@ class TemplateModel(Model):
         matched = self.templates.by_sentence(document)
         here = self._stated(matched, ACTIONS)
         around = [side(here, decay) for decay in (NEAR, FAR) for side in (preceding, following)]
-        views = [here, *around, np.broadcast_to(here.mean(axis=0), here.shape)]
+        views = [here, *around, np.sqrt(around[0] * around[1]), np.broadcast_to(here.mean(axis=0), here.shape)]
         return {
             "base": np.ones(len(matched), dtype=np.float32),
             **{
@@ -90,7 +91,7 @@ class TemplateModel(Model):
                 for name, view in zip(VIEWS, views, strict=True)
                 for n, a in enumerate(ACTIONS)
             },
-            **dict(zip(context_names(), sentence_context(document).T, strict=True)),
+            **dict(zip(context.context_names(), context.sentence_context(document).T, strict=True)),
             **{f"{label} group {name}": matched[:, rows].any(axis=1) for (label, name), rows in self.groups.items()},
             **{f"{t.label} template {t.name}": matched[:, n] for n, t in enumerate(self.templates.templates)},
         }

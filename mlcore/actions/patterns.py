@@ -235,7 +235,8 @@ def any_of(options: list[Pattern]) -> Pattern:
     """Single words among the options become one Word, which is matched in one step and can take grammar."""
     words = [option for option in options if isinstance(option, Word)]
     if len(words) > 1:
-        plain, qualified = [], []
+        plain: list[Word] = []
+        qualified: list[Word] = []
         for word in words:
             spelt = word.words or word.forms or word.open or word.options
             (plain if spelt and not word.grammar and not word.edges else qualified).append(word)

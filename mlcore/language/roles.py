@@ -74,6 +74,8 @@ class _Tree:
             if token.lemma in COPULAS:
                 return "copula"
             return "passive" if self.is_passive(index) else "active"
+        if token.feats.get("Variant") == "Short" and token.lemma.endswith(("ть", "ти", "чь")):
+            return "passive"  # a participle that the tagger took for an adjective
         if self.under(index, "cop"):
             return "copula"
         return "zero copula" if token.pos != "PUNCT" and self.under(index, "nsubj", "csubj") else None
@@ -144,4 +146,6 @@ class _Tree:
             return "agent" if doer else "instrument"
         if case == "Dat":
             return "experiencer" if kind.endswith("copula") else "addressee"
-        return {"obj": "patient", "xcomp": "attribute"}.get(relation)
+        if relation == "xcomp" and case in (None, "Nom"):
+            return "attribute"
+        return "patient" if relation == "obj" else None
