@@ -58,6 +58,14 @@ def group_splits(data: Dataset, count: int = 5) -> list[Split]:
     return [split_by(data, fold_of == fold) for fold in np.unique(fold_of)]
 
 
+def outputs(model: Learner, split: Split, labels: int | None, seed: list[int]) -> tuple[np.ndarray, np.ndarray]:
+    """Scores and predictions for the test examples, after training on so many random examples, or on all."""
+    train, test = split
+    model.fit(train.take(np.sort(np.random.default_rng(seed).permutation(len(train))[:labels])))
+    scores = model.score(test.examples)
+    return scores, model.decide(scores)
+
+
 def measure(
     make: Callable[[], Learner], splits: Sequence[Split], labels: int | None = None, draws: int = 3
 ) -> tuple[float, float]:
@@ -68,12 +76,9 @@ def measure(
     targets = np.vstack([test.targets for _, test in splits])
     figures = []
     for draw in range(draws if labels else 1):
-        scores, predicted = [], []
-        for number, (train, test) in enumerate(splits):
-            model = make()
-            model.fit(train.take(np.sort(np.random.default_rng([draw, number]).permutation(len(train))[:labels])))
-            scores.append(model.score(test.examples))
-            predicted.append(model.decide(scores[-1]))
+        scores, predicted = zip(
+            *(outputs(make(), split, labels, [draw, number]) for number, split in enumerate(splits)), strict=True
+        )
         figures.append((macro_f1(targets, np.vstack(predicted)), mean_average_precision(targets, np.vstack(scores))))
     f1, precision = np.mean(figures, axis=0)
     return float(f1), float(precision)

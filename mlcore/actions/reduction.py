@@ -11,10 +11,10 @@ from mlcore.active.hints import Hints
 from mlcore.corpus import Example
 from mlcore.evaluation.calibration import sigmoid
 
-COMPONENTS = 128
+COMPONENTS = 160
 NEIGHBOUR_COMPONENTS = 12  # a neighbour brings its leading components alone
-MARKERS = 120  # for each label without templates
-MOST_MARKERS = 1500
+MARKERS = 400  # for each label without templates
+MOST_MARKERS = 3200
 MOST_FEATURES = 200_000
 OPINION_SCALE = 3.0
 NEIGHBOUR_SCALE = 0.5

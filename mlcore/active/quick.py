@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from mlcore.active.features import VERSION, Vocabulary, chunks, features_of, rows_of, strongest_words
-from mlcore.active.hints import Hints
+from mlcore.active.hints import SUREST, Hints
 from mlcore.active.logistic import base_rate, relevance, solve
 from mlcore.active.verdicts import Verdicts, filled, folds_or_passages
 from mlcore.corpus import Dataset, Example
@@ -24,6 +24,7 @@ MOST_FEATURES = 200_000
 FEATURES_AT_ONCE = 5_000_000  # in scoring
 OPINION_SCALE = 1.5
 SEASONED_SCALE = 0.5  # a built-in action only needs corrections to the parser's log-odds
+MATCH_SHARE = 0.2  # of the log-odds that a user's own template adds, kept as a head start
 PATIENCE = 60  # see `Verdicts`
 EVIDENCE_WORDS = 3
 
@@ -120,12 +121,13 @@ class QuickModel(Model):
         return sparse.hstack([self.vocabulary.matrix(rows), sparse.csr_array(sigmoid(opinions))], format="csr")
 
     def _base(self, targets: np.ndarray) -> np.ndarray:
-        """A label starts from its share of the answers, unless it has templates."""
-        return np.where(self.hints.guided, 0, logit(base_rate(targets == 1, ~np.isnan(targets))))
+        """A label starts from its share of the answers, unless the parser knows it well."""
+        return np.where(self.hints.seasoned, 0, logit(base_rate(targets == 1, ~np.isnan(targets))))
 
     def _offsets(self, opinions: np.ndarray) -> np.ndarray:
         offsets = np.zeros((len(opinions), len(self.scheme.labels)))
-        offsets[:, self.hints.guided] = opinions
+        matched = MATCH_SHARE * (opinions + SUREST)
+        offsets[:, self.hints.guided] = np.where(self.hints.seasoned[self.hints.guided], opinions, matched)
         return offsets
 
     def _learn(
@@ -138,5 +140,5 @@ class QuickModel(Model):
         by_column = np.append(self.vocabulary.scales, np.full(guided.sum(), OPINION_SCALE))
         scales = np.outer(by_column, np.where(self.hints.seasoned, SEASONED_SCALE, 1)).astype(np.float32)
         variance = self.settings["variance"] / (len(targets) + 1) ** 0.5
-        offsets = self._offsets(opinions) + np.where(guided, 0, logit(base_rate(given, known)))
+        offsets = self._offsets(opinions) + np.where(self.hints.seasoned, 0, logit(base_rate(given, known)))
         return solve(features, given, known, variance * (scales * relevance(features, given, known)) ** 2, offsets)

@@ -12,7 +12,7 @@ from mlcore.evaluation.thresholds import FOLDS, NEVER, always_labelled, learnabl
 from mlcore.model import HeldOut, decide
 
 LEAST_SLOPE = 0.8  # of calibration
-PATIENCE = 10  # a label's examples, given or suggested by the parser, at which answers and parser count equally
+PATIENCE = 2  # a label's examples, given or suggested by the parser, at which answers and parser count equally
 
 
 def folds_or_passages(groups: np.ndarray, count: int) -> np.ndarray:
@@ -45,7 +45,8 @@ class Verdicts:
         answers = targets[:, hints.guided]
         seen = ((answers == 1) | (answers == 0) & (opinions >= logit(hints.thresholds[hints.guided]))).sum(axis=0)
         line = np.array(calibrate(_competing(margins) if exclusive else margins, targets, LEAST_SLOPE))
-        trust = seen / (seen + np.where(hints.seasoned, patience, PATIENCE)[hints.guided])
+        # A few templates of one's own miss most of a label, so they give way much sooner.
+        trust = np.where(hints.seasoned[hints.guided], seen / (seen + patience), seen**2 / (seen**2 + PATIENCE**2))
         return cls(hints, line, trust, np.array([exclusive, exhaustive]))
 
     def probabilities(self, margins: np.ndarray, opinions: np.ndarray) -> np.ndarray:
