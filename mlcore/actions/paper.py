@@ -116,7 +116,7 @@ class PaperModel(Model):
             return super().spans(examples, predicted)
         from mlcore.actions.pointer import divide
 
-        return divide(self.pointer, examples, words_of(examples, self.hints), predicted)
+        return divide(self.pointer, examples, words_of(examples, self.hints), predicted, self.hints.seasoned)
 
     def save_weights(self, folder: Path) -> None:
         save_file(self.pointer, folder / "pointer.safetensors")

@@ -6,7 +6,6 @@ spans that people marked.
 """
 
 from collections.abc import Sequence
-from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -27,9 +26,10 @@ TOKENS_AT_ONCE = 600
 EPOCHS = 8
 LEAST_STEPS = 120
 RATE = 0.006
+HEAD_START = 4.0  # log-odds, for a token that a template of the label matches
 SHARPNESS = 0.7  # of pointing, when spans are drawn
 REACH_SHARES = (0.15, 0.2, 0.45, 0.2)
-ENOUGH = 0.5  # a token is in a span if it is at least this likely, beside the likeliest
+ENOUGH = 0.5  # a token is worth having in a span if it is at least this likely, beside the likeliest
 PATIENCE = 5  # a label's marked spans at which the correction has half its force
 PROBE = "слово"  # its vector tells whether the word vectors are still the same
 
@@ -67,7 +67,8 @@ class Network(nn.Module):
         tokens = self.cues(_padded([words.cues for words in units]).long()).sum(dim=2) + self.meaning(3 * meanings)
         tokens = self.dropout(tokens) * present
         states = torch.tanh(tokens + 0.3 * self.encoder(tokens.mT).mT)
-        return states, self.queries(self.dropout(states)).masked_fill(~present, -1e4)
+        odds = self.queries(self.dropout(states)) + HEAD_START * _padded([words.matched for words in units])
+        return states, odds.masked_fill(~present, -1e4)
 
     def extents(self, units: Sequence[Words], states: Tensor, odds: Tensor, rows: Tensor, labels: Tensor) -> Tensor:
         """For pairs of a unit and its label, each token's log-odds of lying in the label's span: pairs × tokens."""
@@ -147,34 +148,57 @@ def within(words: Words, spans: Sequence[Span], label: int) -> np.ndarray:
 
 @torch.no_grad()
 def divide(
-    weights: dict[str, np.ndarray], examples: Sequence[Example], units: Sequence[Words], predicted: np.ndarray
+    weights: dict[str, np.ndarray],
+    examples: Sequence[Example],
+    units: Sequence[Words],
+    predicted: np.ndarray,
+    actions: np.ndarray,
 ) -> list[list[Span]]:
-    """Each example's spans for its predicted labels. One label's span may lie inside another's."""
+    """Each example's spans for its predicted labels. One label's span may lie inside another's.
+
+    The labels that are `actions` share out the whole unit, until people have marked spans that say otherwise.
+    """
     with torch.random.fork_rng(devices=[]):
         network = Network(predicted.shape[1]).eval()
     if len(network.probe) != len(weights["probe"]) or not np.allclose(network.probe, weights["probe"], atol=1e-4):
         raise Problem("This model was trained with other word vectors. Restore KLAUZA_VECTORS, or train it again.")
     network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+    covering = actions & (weights["marked"] < PATIENCE)
     spans: list[list[Span]] = [[] for _ in examples]
     wanted = [n for n, words in enumerate(units) if predicted[n].any() and words.lemmas]
     wanted.sort(key=lambda n: len(units[n].lemmas))
     for batch in chunks(wanted, [len(units[n].lemmas) for n in wanted], TOKENS_AT_ONCE):
         chosen = [units[n] for n in batch]
         rows, labels = torch.tensor(predicted[list(batch)]).nonzero().T
-        extents = network.extents(chosen, *network(chosen), rows, labels).sigmoid().numpy()
-        for row, label, likely in zip(rows.tolist(), labels.tolist(), extents, strict=True):
-            spans[batch[row]] += _spans(examples[batch[row]], chosen[row], likely, label)
-    return [sorted(found) for found in spans]
+        extents = network.extents(chosen, *network(chosen), rows, labels).sigmoid()
+        for row, n in enumerate(batch):
+            likely = dict(zip(labels[rows == row].tolist(), extents[rows == row].numpy(), strict=True))
+            spans[n] = _spans(examples[n], units[n], likely, covering)
+    return spans
 
 
-def _spans(example: Example, words: Words, likely: np.ndarray, label: int) -> list[Span]:
-    """Runs of likely words, cut to the unit's pieces."""
+def _spans(example: Example, words: Words, likely: dict[int, np.ndarray], covering: np.ndarray) -> list[Span]:
     tokens = np.flatnonzero(~words.punctuation | words.punctuation.all())
-    chosen = likely[tokens] >= ENOUGH * likely[tokens].max()
-    runs = [[n for n, _ in run] for yes, run in groupby(zip(tokens, chosen, strict=True), lambda pair: pair[1]) if yes]
-    edges = [(int(words.places[run[0], 0]), int(words.places[run[-1], 1])) for run in runs]
-    cut = [(max(start, left), min(end, right)) for start, end in edges for left, right in example.pieces]
-    return [Span(start, end, label) for start, end in cut if start < end]
+    taken = {label: _best_run(row[tokens] - ENOUGH * row[tokens].max()) for label, row in likely.items()}
+    if sharing := [label for label in taken if covering[label]]:
+        # The rest of the unit goes to an action that only the context suggests, or else to the widest.
+        host = max(sharing, key=lambda label: (not words.matched[:, label].any(), taken[label].sum()))
+        rest = ~np.any([taken[label] & (label != host) for label in sharing], axis=0)
+        taken[host] = rest if rest.any() else ~rest
+    spans = []
+    for label, chosen in taken.items():
+        for first, after in np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2):
+            start, end = int(words.places[tokens[first], 0]), int(words.places[tokens[after - 1], 1])
+            spans += [Span(max(start, left), min(end, right), label) for left, right in example.pieces]
+    return sorted(span for span in spans if span.start < span.end)
+
+
+def _best_run(gains: np.ndarray) -> np.ndarray:
+    """Which words lie between the start and the end that gain most."""
+    totals = np.append(0, gains.cumsum())
+    end = np.argmax(totals - np.minimum.accumulate(totals))
+    places = np.arange(len(gains))
+    return (totals[:end].argmin() <= places) & (places < end)
 
 
 def _padded(arrays: Sequence[np.ndarray]) -> Tensor:

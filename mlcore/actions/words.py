@@ -27,21 +27,24 @@ class Words(NamedTuple):
     lemmas: list[str]
     punctuation: np.ndarray
     cues: np.ndarray  # tokens × CUES
+    matched: np.ndarray  # tokens × labels: whether a template of the label matches there
     reaches: np.ndarray  # tokens × REACHES × first and last token of the unit
 
 
 def words_of(examples: Sequence[Example], hints: Hints) -> list[Words]:
-    found = derived_for(examples, "words", partial(_read, hints=hints), hints.version)
+    found = derived_for(examples, "words", partial(_read, hints=hints), (hints.version, hints.scheme.labels))
     return [found[document][position] for document, position in examples]
 
 
 def _read(document: Document, hints: Hints) -> list[Words]:
     text = Reading(document)
     matched: dict[int, dict[str, None]] = defaultdict(dict)
+    spoken: dict[int, set[str]] = defaultdict(set)
     for templates in hints.sets:
         for _, number, start, _ in templates.found(document).words.tolist():
             template = templates.templates[number]
             matched[start] |= dict.fromkeys((f"{template.label} {template.strength}", template.name))
+            spoken[start].add(template.label)
     marker = {n: name for name, first, last in text.phrases for n in range(first, last + 1)}
     units = []
     for position in range(len(document.units)):
@@ -51,12 +54,14 @@ def _read(document: Document, hints: Hints) -> list[Words]:
         for row, n, token in zip(cues, inside, tokens, strict=True):
             named = [*_cues(text, marker, n), *matched.get(token.start, ())][:CUES]
             row[: len(named)] = [1 + crc32(cue.encode(errors="replace")) % (BUCKETS - 1) for cue in named]
+        named_labels = [[code in spoken.get(token.start, ()) for code in hints.scheme.labels] for token in tokens]
         units.append(
             Words(
                 places=np.array([(token.start, token.end) for token in tokens], dtype=np.int32).reshape(-1, 2),
                 lemmas=[token.lemma for token in tokens],
                 punctuation=np.array([token.pos == "PUNCT" for token in tokens], dtype=bool),
                 cues=cues,
+                matched=np.array(named_labels, dtype=bool).reshape(-1, len(hints.guided)) & hints.guided,
                 reaches=_reaches(text, inside),
             )
         )

@@ -6,7 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mlcore.actions import classifiers, paper, pointer
+from mlcore.actions.notation import builtin_source
 from mlcore.actions.paper import PaperModel
+from mlcore.actions.parser import builtin_parser
 from mlcore.corpus import Dataset, Document, Scheme, Span, examples_of
 from mlcore.model import load
 from mlcore.prediction import predict
@@ -99,3 +101,15 @@ def test_spans_stay_within_a_units_pieces(model, cuts):
     for example, spans in zip(examples, model.spans(examples, LABELS.repeat(len(examples), axis=0)), strict=True):
         assert all(any(left <= start < end <= right for left, right in example.pieces) for start, end, _ in spans)
         assert {span.label for span in spans} == ({0, 1} if example.text.strip() else set())
+
+
+def test_actions_share_out_the_whole_unit(data):
+    model = PaperModel(builtin_parser().scheme, {"templates": builtin_source()})
+    model.fit(Dataset(data.examples[:2], np.zeros((2, 9)), data.groups[:2]))
+    text = "Иными словами, по мнению Трубецкого, ударение подвижно."
+    survey, restating = np.eye(9, dtype=bool)[[0, 4], None]
+    assert parts(model, text, restating) == [(text[:-1], 4)]
+    found = parts(model, text, survey | restating)
+    assert ("Иными словами", 4) in found
+    assert any("по мнению Трубецкого" in part for part, label in found if label == 0)
+    assert " ".join(part for part, _ in found).replace(",", "") == text[:-1].replace(",", "")
