@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, fields, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -45,7 +46,7 @@ class BertModel(Model):
         return self.classifier.frozen.encoder
 
     def fit(self, data: Dataset, progress: Progress = silent) -> HeldOut | None:
-        settings = {"encoder": encoders.DEFAULT, "recipe": "default"} | self.settings
+        settings: dict[str, Any] = {"encoder": encoders.DEFAULT, "recipe": "default"} | self.settings
         encoders.check_allowed(settings["encoder"])
         progress(0, stage="loading", curve=[], steps=[], seconds_left=None)
         encoder = load_encoder(settings["encoder"], settings.get("revision"), progress)

@@ -1,0 +1,136 @@
+"""BERT-base beside transformers: `python -m benchmarks.bert_speed DATA_FOLDER [plain] [trainer] [pool] [memory]`.
+
+Each side runs in a new process with an empty cache, and its time includes imports and loading. The texts are drawn
+from those of reasoning.jsonl that fit into one window, so that both sides read the same tokens.
+"""
+
+import os
+import resource
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mlcore.bert.encoders import MULTILINGUAL, fetch
+from mlcore.bert.recipes import RECIPES
+from mlcore.bert.windows import Reader
+from mlcore.corpus import Dataset, Scheme
+from mlcore.evaluation.splits import in_validation
+from mlcore.model import load, model_class
+
+BATCHES = {"plain": 1, "trainer": 4}  # an epoch; validation gets a quarter as many texts
+POOL = 160
+EIGHT_EPOCHS = {"recipe": "paper", "patience": 8}
+
+
+class Measured(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    gigabytes: float
+    result: Any
+
+
+def measured(name: str, work: Callable[..., Any], *arguments: Any, peer: Measured | None = None) -> Measured:
+    with TemporaryDirectory() as cache, ProcessPoolExecutor(1, get_context("spawn")) as process:
+        got = process.submit(timed, cache, work, *arguments).result()
+    line = f"  {name:38}{got.seconds:7.1f} s {got.cpu_seconds:7.1f} CPU s {got.gigabytes:5.2f} GB"
+    if isinstance(got.result, float):
+        line += f"  validation loss {got.result:.3f}"
+    if peer:
+        line += f"  {peer.seconds / got.seconds:.1f}× ({peer.cpu_seconds / got.cpu_seconds:.1f}× by CPU time)"
+    print(line, flush=True)
+    return got
+
+
+def timed(cache: str, work: Callable[..., Any], *arguments: Any) -> Measured:
+    os.environ["KLAUZA_CACHE"] = cache
+    began, used = time.perf_counter(), time.process_time()
+    result = work(*arguments)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Measured(time.perf_counter() - began, time.process_time() - used, peak / 1e9, result)
+
+
+def theirs(function: str, *arguments: Any) -> Any:
+    from benchmarks import bert_plain
+
+    return getattr(bert_plain, function)(fetch(MULTILINGUAL).folder, *arguments)
+
+
+def train(scheme: Scheme, data: Dataset, settings: dict[str, Any], bf16: str = "1", save: Path | None = None) -> float:
+    os.environ["KLAUZA_BF16"] = bf16
+    model = model_class("bert")(scheme, {"encoder": MULTILINGUAL} | settings)
+    model.fit(data)
+    if save:
+        model.save(save)
+    return min(point["validation_loss"] for point in model.report["curve"])
+
+
+def score(folder: Path, data: Dataset) -> np.ndarray:
+    return load(folder).score(data.examples)
+
+
+def drawn(data: Dataset, window: int) -> tuple[Dataset, Dataset]:
+    """In random order, the texts that fit `window`: those on the training side, and those on the validation side."""
+    windows = Reader(fetch(MULTILINGUAL).folder).windows(data.examples, window, 0)
+    rows = np.random.default_rng(0).permutation([window.owner for window in windows if window.share == 1])
+    held = in_validation(data.groups)[rows]
+    return data.take(rows[~held]), data.take(rows[held])
+
+
+def joined(first: Dataset, second: Dataset) -> Dataset:
+    targets, groups = np.vstack([first.targets, second.targets]), np.append(first.groups, second.groups)
+    return Dataset(first.examples + second.examples, targets, groups)
+
+
+def training(part: str, scheme: Scheme, data: Dataset) -> None:
+    count = BATCHES[part] * RECIPES["paper"].batch
+    rest, held = drawn(data, RECIPES["paper"].window)
+    sides = rest.take(range(count)), held.take(range(count // 4))
+    print(f"The paper's recipe, eight epochs on {count} texts, validated on {count // 4}")
+    labelled = [([example.text for example in side.examples], side.targets.argmax(1).tolist()) for side in sides]
+    if part == "plain":
+        peer = measured("plain transformers, fp32", theirs, "plain_loop", *labelled)
+    else:
+        peer = measured("Trainer, bf16, grouped by length", theirs, "trainer", *labelled)
+    measured("Klauza", train, scheme, joined(*sides), EIGHT_EPOCHS, peer=peer)
+    if part == "plain":
+        measured("Klauza, bf16 switched off", train, scheme, joined(*sides), EIGHT_EPOCHS, "0", peer=peer)
+
+
+def pool(scheme: Scheme, data: Dataset) -> None:
+    from safetensors.torch import load_file
+
+    rest, held = drawn(data, RECIPES["default"].window)
+    texts = rest.take(range(POOL))
+    print(f"Scoring {POOL} texts")
+    with TemporaryDirectory() as name:
+        folder, few = Path(name), joined(rest.take(range(POOL, POOL + 64)), held.take(range(16)))
+        measured("(tuning the model on 80 others)", train, scheme, few, {"epochs": 1}, "1", folder)
+        [file] = folder.glob("*.safetensors")
+        peer = measured(
+            "transformers, fp32, batches of 32", theirs, "pipeline", load_file(file), [e.text for e in texts.examples]
+        )
+        ours = measured("Klauza", score, folder, texts, peer=peer)
+    print(f"  probabilities from {peer.result.min():.3f} to {peer.result.max():.3f}", end="")
+    print(f" differ by {np.abs(ours.result - peer.result).max():.4f} at most")
+
+
+def main(folder: Path, parts: list[str]) -> None:
+    from benchmarks.data import load_corpus  # scikit-learn would otherwise be loaded by every side
+
+    scheme, data, _ = load_corpus(folder, "reasoning")
+    for part in parts:
+        if part == "pool":
+            pool(scheme, data)
+        else:
+            training(part, scheme, data)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), sys.argv[2:] or ["plain", "trainer", "pool"])
