@@ -10,6 +10,8 @@ NEVER = 2.0  # a threshold that no probability reaches
 FOLDS = 3
 LEAST_SPREAD = 1.2  # of log-odds
 TRUST = 500  # the number of positives at which the answers count as much as the curve fitted to them
+LEAD_TRUST = 200  # the number of answers at which a label gets half of its tuned head start over the others
+LONGEST_LEAD = 0.5
 
 
 def tune(scores: np.ndarray, targets: np.ndarray, multi: bool, training: np.ndarray | None = None) -> np.ndarray:
@@ -32,7 +34,9 @@ def tune(scores: np.ndarray, targets: np.ndarray, multi: bool, training: np.ndar
         thresholds[label] = _best_cut(scores[known, label], trust * truth + (1 - trust) * expected[known, label])
     seen = (training == 1).any(axis=0)
     if always_labelled(training, multi):
-        thresholds -= thresholds[seen].max()  # all pass, and the differences still choose among them
+        # All pass, and the differences choose among them. The likeliest label loses only on good evidence.
+        lead = (thresholds[seen].max() - thresholds) * len(targets) / (len(targets) + LEAD_TRUST)
+        thresholds = -np.minimum(lead, LONGEST_LEAD)
     return np.where(seen, thresholds, NEVER)
 
 

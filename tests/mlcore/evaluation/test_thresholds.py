@@ -60,3 +60,10 @@ def test_held_out_predictions_do_not_depend_on_their_own_answers():
     before, after = (decide_held_out(sigmoid(margins), t, groups, multi=True) for t in (targets, changed))
     assert (before[:200] == after[:200]).all()
     assert (before[200:] != after[200:]).any()
+
+
+def test_a_few_answers_cannot_make_an_unlikely_label_beat_a_likely_one():
+    yes = np.r_[np.linspace(0.02, 0.6, 40), np.linspace(0.01, 0.05, 10)]
+    truth = np.r_[np.ones(40), np.zeros(10)]
+    thresholds = tune(np.column_stack([yes, 1 - yes]), np.column_stack([truth, 1 - truth]), multi=False)
+    assert decide(np.array([[0.2, 0.8]]), thresholds, multi=False).tolist() == [[False, True]]
