@@ -15,7 +15,7 @@ from mlcore.language.tokens import words
 Item = dict[str, Any]
 
 BEFORE, AFTER = 450, 300  # characters of context, rounded to whole sentences
-LONGEST_SENTENCE = 3000
+LONG_SENTENCE = 1200
 MARKABLE = 20_000  # characters of a unit in which words can be marked
 WINDOW = 300  # units of a document that are read at once
 
@@ -105,8 +105,10 @@ def neighbours(unit: Unit) -> list[Unit]:
     if unit.start == 0 and unit.end == unit.document.length:
         return [unit]
     first = min(unit.sentence, unit.start - BEFORE)
-    near = Unit.objects.filter(document=unit.document_id, start__range=(first, unit.end + LONGEST_SENTENCE))
-    live = [other for other in near.order_by("start") if not other.retired and other.sentence >= first]
+    reach = (first - LONG_SENTENCE, unit.end + LONG_SENTENCE)
+    near = list(Unit.objects.filter(document=unit.document_id, retired=False, start__range=reach).order_by("start"))
+    previous = max((other.sentence for other in near if other.sentence < unit.sentence), default=first)
+    live = [other for other in near if other.sentence >= min(first, previous)]
     if unit.retired:
         live = [other for other in live if other.end <= unit.start or other.start >= unit.end]
         live = sorted([*live, unit], key=lambda other: other.start)
