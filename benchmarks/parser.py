@@ -41,10 +41,10 @@ builtin_parser().score(examples_of(documents_from([{"text": "Морфема — 
 """
 
 
-def parsed(article: Article, weights: Weights | None) -> np.ndarray:
+def parsed(article: Article, weights: Weights) -> np.ndarray:
     """Each labelled sentence gets the labels of the clauses whose middle lies in it. No weights, no context."""
     parser = builtin_parser()
-    parser.weights, parser.actions = weights or {}, parser.actions if weights else []
+    parser.weights = weights
     clauses = np.array([(unit[0][0], unit[-1][1]) for unit in article.document.units])
     return holding(article.sentences, clauses) @ parser.decide(parser.score(examples_of([article.document])))
 
@@ -73,7 +73,7 @@ def accuracy(folder: Path) -> None:
     print("Macro-F1 on model-labelled sentences")
     print("| Parser | Unread five | Read five | All ten | Each action, unread |")
     report("Keywords", tested, by_keywords)
-    report("Templates at their stated strength", tested, lambda article: parsed(article, None))
+    report("Templates at their stated strength", tested, lambda article: parsed(article, {}))
     report(
         "With context, each article left out of the fit",
         tested,

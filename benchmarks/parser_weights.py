@@ -23,6 +23,8 @@ MATCH_PRIOR = 4.5  # log-odds that a certain match adds before any fitting
 GROUP_PRIOR = 0.5  # and that any match adds
 NEIGHBOUR_PRIOR = 1.0
 RUNNING = ("1.1", "3.2", "3.3", "3.4")  # actions that go on for several sentences
+MARKED = ("2.2", "2.3", "3.1")  # actions that their markers alone decide as well
+BORROWED_FINDINGS = {"1.1": 3.0, "3.3": -2.0}  # findings in an introduction are other people's
 SPREADS = {"own": 0.5, "own around": 1.5, "other": 0.9, "group": 0.5, "template": 0.5, "cue": 0.5, "around": 0.5}
 EXTRA_WEIGHT = 0.6  # of a sentence from parser_labels.jsonl
 STEPS = 9
@@ -86,6 +88,8 @@ def prior(name: str, action: str) -> tuple[float, float]:
     label, _, view = name.partition(" ")
     if name == "base":
         return -3.5, 3.0
+    if name == "findings in the introduction":
+        return BORROWED_FINDINGS.get(action, 0), SPREADS["own"]
     if label not in ACTIONS:
         return 0, SPREADS["around" if name.endswith("around") or name.startswith(("section", "clos")) else "cue"]
     if view.startswith(("group", "template")):
@@ -103,6 +107,8 @@ def fit(parts: list[Rows]) -> Weights:
     features, targets, shares = (np.concatenate([part[n] for part in parts]).astype(float) for n in (1, 2, 3))
     fitted = {}
     for action, truth in zip(ACTIONS, targets.T, strict=True):
+        if action in MARKED:
+            continue
         means, spreads = np.array([prior(name, action) for name in names]).T
         used = np.flatnonzero(spreads)
         columns, means, precisions = features[:, used], means[used], spreads[used] ** -2

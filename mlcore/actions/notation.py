@@ -98,7 +98,7 @@ class _SetReader:
         for line in _lines(source, 1)[:1]:
             self.heading(line)
         self.bodies: dict[tuple[str, str], tuple[Block, list[Sign]]] = {}
-        self.lists: dict[str, Pattern | None] = {}  # None while being read
+        self.lists: dict[str, tuple[Pattern, int] | None] = {}  # each with its depth; None while being read
         self.size = 0
         for block in blocks(source):
             first, *lines = _lines(block.text, block.line)
@@ -122,7 +122,7 @@ class _SetReader:
                 self.listed(Sign(f"@{name}", block.line, 1), 0)
         return [self.template(block, lines) for block, lines in self.bodies.values() if block.kind == "template"]
 
-    def listed(self, sign: Sign, depth: int) -> Pattern:
+    def listed(self, sign: Sign, depth: int) -> tuple[Pattern, int]:
         name = sign.text[1:]
         if ("list", name) not in self.bodies:
             near = nearest(name, (known for kind, known in self.bodies if kind == "list"))
@@ -130,9 +130,22 @@ class _SetReader:
         if name not in self.lists:
             self.lists[name] = None
             reader = PatternReader(signs_of(self.bodies["list", name][1]), self.listed, depth)
-            self.lists[name] = reader.whole(is_list=True)
-        if (pattern := self.lists[name]) is None:
+            pattern = reader.whole(is_list=True)
+            self.count(sign, pattern.size + reader.size_of_lists)
+            self.lists[name] = (pattern, reader.deepest - depth)
+        if (found := self.lists[name]) is None:
             raise sign.problem(Problem("The list {name} includes itself. Remove this mention.", name=name))
+        return found
+
+    def count(self, sign: Sign, size: int) -> None:
+        self.size += size
+        if self.size > LARGEST_SET:
+            raise sign.problem(Problem("The set is too large with its lists written out. Remove some templates."))
+
+    def pattern(self, lines: list[Sign]) -> Pattern:
+        reader = PatternReader(signs_of(lines), self.listed)
+        pattern = reader.whole()
+        self.count(lines[0], pattern.size + reader.size_of_lists)
         return pattern
 
     def template(self, block: Block, lines: list[Sign]) -> Template:
@@ -148,12 +161,8 @@ class _SetReader:
         if (strength := (texts["strength"] or ["strong"])[0]) not in STRENGTHS:
             raise fields["strength"][0][0].problem(Problem("Strength is weak, medium or strong. Choose one."))
         options, required, forbidden = (
-            [PatternReader(signs_of(value), self.listed).whole() for value in fields[name]]
-            for name in ("match", "with", "unless")
+            [self.pattern(value) for value in fields[name]] for name in ("match", "with", "unless")
         )
-        self.size += sum(pattern.size for pattern in (*options, *required, *forbidden))
-        if self.size > LARGEST_SET:
-            raise heading.problem(Problem("The set is too large with its lists written out. Remove some templates."))
         return Template(
             name=block.name,
             label=texts["label"][0],

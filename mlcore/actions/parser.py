@@ -1,6 +1,6 @@
 """The action parser: a model that needs templates and no labels.
 
-A match counts as much as its template's stated strength. In an article, the nine actions also weigh what surrounds
+A match counts as much as its template's stated strength. In an article, most of the nine actions also weigh what surrounds
 the sentence, by the numbers in weights.json, which `python -m benchmarks.parser_weights` fits.
 """
 
@@ -68,10 +68,10 @@ class TemplateModel(Model):
         matched = self.templates.by_sentence(document)
         scores = self._stated(matched, self.scheme.labels)
         trust = np.clip((len(matched) - SHORT_TEXT) / (ARTICLE - SHORT_TEXT), 0, 1)
-        if trust and self.actions:
-            columns = [self.scheme.labels.index(code) for code in self.actions]
+        if trust and (actions := [code for code in self.actions if code in self.weights]):
+            columns = [self.scheme.labels.index(code) for code in actions]
             features = self.features(document)
-            weights = [[self.weights[code].get(name, 0) for code in self.actions] for name in features]
+            weights = [[self.weights[code].get(name, 0) for code in actions] for name in features]
             margins = np.column_stack(list(features.values())) @ np.array(weights)
             alone = logit(np.maximum(scores[:, columns], LEAST))
             scores[:, columns] = sigmoid(trust * margins + (1 - trust) * alone)
@@ -84,14 +84,17 @@ class TemplateModel(Model):
         here = self._stated(matched, ACTIONS)
         around = [side(here, decay) for decay in (NEAR, FAR) for side in (preceding, following)]
         views = [here, *around, np.sqrt(around[0] * around[1]), np.broadcast_to(here.mean(axis=0), here.shape)]
+        setting = dict(zip(context.context_names(), context.sentence_context(document).T, strict=True))
+        introduction = np.maximum(setting["section introduction"], setting["opening"])
         return {
             "base": np.ones(len(matched), dtype=np.float32),
+            "findings in the introduction": here[:, ACTIONS.index("3.3")] * introduction,
             **{
                 f"{a} {name}": view[:, n]
                 for name, view in zip(VIEWS, views, strict=True)
                 for n, a in enumerate(ACTIONS)
             },
-            **dict(zip(context.context_names(), context.sentence_context(document).T, strict=True)),
+            **setting,
             **{f"{label} group {name}": matched[:, rows].any(axis=1) for (label, name), rows in self.groups.items()},
             **{f"{t.label} template {t.name}": matched[:, n] for n, t in enumerate(self.templates.templates)},
         }
@@ -123,7 +126,7 @@ class TemplateModel(Model):
 
 @cache
 def fitted_weights() -> dict[str, dict[str, float]]:
-    """For each action, the log-odds that each feature adds. Its threshold is folded into "base"."""
+    """For each action that weighs context, the log-odds that each feature adds. Its threshold is folded into "base"."""
     return json.loads(WEIGHTS.read_text(encoding="utf-8"))
 
 

@@ -59,7 +59,8 @@ class Word(Pattern):
 
     def __post_init__(self) -> None:
         inner = [*self.options, *(edge.word for edge in self.edges)]
-        self.size = 1 + len(self.similar) + len(self.grammar) + sum(word.size for word in inner)
+        spellings = (len(self.words) + len(self.forms)) // 100 + (len(self.prefixes) + len(self.suffixes)) // 5
+        self.size = 1 + spellings + len(self.similar) + len(self.grammar) + sum(word.size for word in inner)
         self.open = bool(self.prefixes or self.suffixes or self.similar)
 
     def among(self, text: Passage, candidates: int) -> int:

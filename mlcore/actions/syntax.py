@@ -68,11 +68,13 @@ def nearest(word: str, known: Iterable[str]) -> str:
 
 
 class PatternReader:
-    """`listed` gives the pattern of the list that a sign names, read at a given depth."""
+    """`listed` gives the list that a sign names, read at a given depth, and how many levels deep it goes itself."""
 
-    def __init__(self, signs: list[Sign], listed: Callable[[Sign, int], Pattern], depth: int = 0) -> None:
+    def __init__(self, signs: list[Sign], listed: Callable[[Sign, int], tuple[Pattern, int]], depth: int = 0) -> None:
         self.signs, self.listed, self.depth = signs, listed, depth
         self.place = 0
+        self.deepest = depth
+        self.size_of_lists = 0
 
     def whole(self, is_list: bool = False) -> Pattern:
         first = self.next
@@ -81,9 +83,12 @@ class PatternReader:
             raise self.unexpected()
         if pattern.may_be_empty() and not is_list:
             raise first.problem(Problem("This can match without any word. Add a word that must be there."))
-        if pattern.size > LARGEST:
-            raise first.problem(Problem("This pattern is too large with its lists written out. Divide it."))
+        self.check_size(first, pattern.size)
         return pattern
+
+    def check_size(self, sign: Sign, size: int) -> None:
+        if size > LARGEST:
+            raise sign.problem(Problem("This pattern is too large with its lists written out. Divide it."))
 
     @property
     def next(self) -> Sign:
@@ -110,8 +115,12 @@ class PatternReader:
 
     def descend(self) -> None:
         self.depth += 1
-        if self.depth > DEEPEST:
-            raise self.next.problem(Problem("Brackets and lists are nested too deeply here. Simplify the pattern."))
+        self.reach(self.next, self.depth)
+
+    def reach(self, sign: Sign, depth: int) -> None:
+        self.deepest = max(self.deepest, depth)
+        if depth > DEEPEST:
+            raise sign.problem(Problem("Brackets and lists are nested too deeply here. Simplify the pattern."))
 
     def choice(self, separators: tuple[str, ...]) -> Pattern:
         self.descend()
@@ -181,7 +190,11 @@ class PatternReader:
             raise self.unexpected()
         self.place += 1
         if text[0] == "@":
-            return self.listed(sign, self.depth)
+            pattern, levels = self.listed(sign, self.depth)
+            self.size_of_lists += pattern.size
+            self.check_size(sign, self.size_of_lists)
+            self.reach(sign, self.depth + levels)
+            return pattern
         if text[0] == '"':
             forms = [Word(forms=frozenset({form})) for form in re.findall(rf"\d+[.,]\d+|{WORD}|\S", text[1:-1])]
             return forms[0] if len(forms) == 1 else Chain(tuple(forms))

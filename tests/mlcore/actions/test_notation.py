@@ -89,6 +89,7 @@ def test_a_mistake_in_a_pattern_is_pointed_to(pattern, column, words):
         ("list а: б\nlist а: в", 2, "taken"),
         ("list а: @б\nlist б: @а", 2, "itself"),
         ("list а0: а б\n" + "".join(f"list а{n + 1}: @а{n} @а{n}\n" for n in range(40)), 10, "too large"),
+        ("list а0: а\n" + "".join(f"list а{n + 1}: @а{n} б\n" for n in range(900)), 13, "too deeply"),
     ],
 )
 def test_a_mistake_in_a_set_is_pointed_to(source, line, words):
