@@ -1,7 +1,7 @@
 """The action parser: a model that needs templates and no labels.
 
-A match counts as much as its template's stated strength. In an article, most of the nine actions also weigh what surrounds
-the sentence, by the numbers in weights.json, which `python -m benchmarks.parser_weights` fits.
+A match counts as much as its template's stated strength. In an article, six of the nine actions also weigh what
+surrounds the sentence, by the numbers in weights.json, which `python -m benchmarks.parser_weights` fits.
 """
 
 import json
