@@ -3,7 +3,6 @@
 The parser's shipped weights were fitted on actions.jsonl, so there each fold gets weights fitted without its articles.
 """
 
-import argparse
 import time
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
@@ -13,9 +12,8 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from benchmarks.data import Learner, TfIdf, group_splits, load_corpus, outputs
+from benchmarks.data import Learner, TfIdf, group_splits, load_corpus, outputs, run_parts
 from benchmarks.parser import UNREAD
 from benchmarks.parser_weights import fit, read_articles, rows_of
 from mlcore.actions import paper, parser
@@ -99,13 +97,5 @@ def timed(model: paper.PaperModel, data: Dataset) -> None:
     print(f"The paper's model on {len(data)} parsed units, pointer included: {seconds:.0f} s, chose {model.chosen}")
 
 
-PARTS = {"actions": actions, "relations": relations}
-
 if __name__ == "__main__":
-    options = argparse.ArgumentParser(description=__doc__)
-    options.add_argument("folder", type=Path)
-    options.add_argument("corpus", nargs="?", choices=PARTS)
-    arguments = options.parse_args()
-    with threadpool_limits(1):
-        for part in [arguments.corpus] if arguments.corpus else PARTS:
-            PARTS[part](arguments.folder)
+    run_parts(__doc__, actions, relations)

@@ -1,5 +1,6 @@
 """The labelled corpora, the ways they are split, and the TF-IDF baseline that the benchmarks share."""
 
+import argparse
 import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
 
 from mlcore.corpus import Dataset, Example, Scheme
 from mlcore.evaluation.metrics import macro_f1, mean_average_precision
@@ -35,6 +37,18 @@ class Learner(Protocol):
     def fit(self, data: Dataset) -> object: ...
     def score(self, examples: Sequence[Example]) -> np.ndarray: ...
     def decide(self, scores: np.ndarray) -> np.ndarray: ...
+
+
+def run_parts(description: str, *parts: Callable[[Path], None]) -> None:
+    """The part that the command line names, or all of them, on one core."""
+    named = {part.__name__: part for part in parts}
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("part", nargs="?", choices=named)
+    arguments = parser.parse_args()
+    with threadpool_limits(1):
+        for part in [named[arguments.part]] if arguments.part else parts:
+            part(arguments.folder)
 
 
 def read_records(folder: Path, name: str) -> list[Record]:

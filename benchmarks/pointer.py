@@ -3,15 +3,13 @@
 Every method is given a sentence's true labels and says which words carry each. Folds are by document.
 """
 
-import argparse
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from benchmarks.data import group_splits, load_corpus
+from benchmarks.data import group_splits, load_corpus, run_parts
 from mlcore.actions.paper import PaperModel
 from mlcore.actions.pointer import within
 from mlcore.actions.words import Words, words_of
@@ -63,7 +61,7 @@ def token_f1(table: np.ndarray) -> str:
     return f"{2 * right.sum() / (ours + theirs).sum():.3f} / {np.mean(2 * right / (ours + theirs)):.3f}"
 
 
-def main(folder: Path) -> None:
+def aspects(folder: Path) -> None:
     scheme, data, _ = load_corpus(folder, "aspects")
     tables: dict[str, list[np.ndarray]] = defaultdict(list)
     several, groups = [], []
@@ -92,7 +90,4 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    with threadpool_limits(1):
-        main(parser.parse_args().folder)
+    run_parts(__doc__, aspects)

@@ -1,19 +1,20 @@
 """The quick model beside TF-IDF: `python -m benchmarks.quick DATA_FOLDER [quality|loop|growth]`, on one core."""
 
-import argparse
 import time
 import tracemalloc
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from benchmarks.data import TfIdf, group_splits, load_corpus, measure, read_records
+from benchmarks.data import TfIdf, group_splits, load_corpus, measure, read_records, run_parts
+from mlcore.actions.notation import builtin_source
+from mlcore.actions.parser import builtin_parser
 from mlcore.active.features import features_of
 from mlcore.active.hints import Hints
 from mlcore.active.quick import QuickModel
@@ -25,7 +26,7 @@ from mlcore.records import documents_from
 
 def quality(folder: Path) -> None:
     print("| Corpus | Labels | Quick: macro-F1 | mAP | TF-IDF: macro-F1 | mAP |\n|---|---|---|---|---|---|")
-    for name in ("relations", "actions", "aspects", "reasoning"):
+    for name in ("relations", "aspects", "reasoning"):
         corpus = load_corpus(folder, name)
         ways = {"test": [corpus.given_split()]} if corpus.in_test.any() else {}
         if name != "relations":
@@ -53,13 +54,13 @@ def confidence(scheme: Scheme, train: Dataset, test: Dataset) -> None:
 
 @contextmanager
 def timed(name: str, times: dict[str, list[float]]) -> Iterator[None]:
-    start = time.perf_counter()
+    start = time.process_time()
     yield
-    times.setdefault(name, []).append(time.perf_counter() - start)
+    times.setdefault(name, []).append(time.process_time() - start)
 
 
 def loop(folder: Path) -> None:
-    """One retrain at 20,000 clauses with 2,000 labelled."""
+    """One retrain at 20,000 clauses with 2,000 labelled. With templates, the parser's labels stand in for answers."""
     scheme, data, _ = load_corpus(folder, "relations")
     labelled = data.take(np.sort(np.random.default_rng(0).permutation(len(data))[:2000]))
     documents = list(dict.fromkeys(example.document for example in data.examples))
@@ -72,23 +73,9 @@ def loop(folder: Path) -> None:
         parse_all(documents)
     with timed("features of relations", times):
         features_of(data.examples, Hints(scheme, ""))
-    for seed in range(5):
-        with TemporaryDirectory() as home, timed(f"retrain, {len(pool) + len(labelled)} clauses", times):
-            model = QuickModel(scheme)
-            with timed("  fit", times):
-                held = model.fit(labelled)
-            assert held
-            with timed("  score", times):
-                scores = model.score(pool)
-            with timed("  choose", times):
-                rows = [choice.row for choice in choose(model, pool, scores, labelled, 70, seed)]
-            with timed("  evidence", times):
-                model.evidence([pool[row] for row in rows], model.decide(scores[rows]))
-            with timed("  summary", times):
-                summary(labelled.targets, held.predicted, held.scores, labelled.groups, scheme.labels, scheme.multi)
-            with timed("  save", times):
-                model.save(Path(home))
-            size = sum(file.stat().st_size for file in Path(home).iterdir())
+    for _ in range(5):
+        with timed("retrain without templates", times):
+            retrain(QuickModel(scheme), labelled, pool)
         with timed("TF-IDF, fit and score alone", times):
             baseline = TfIdf(scheme)
             baseline.fit(labelled)
@@ -97,9 +84,30 @@ def loop(folder: Path) -> None:
         QuickModel(scheme).fit(data)
     with timed(f"TF-IDF, fit on {len(data)} labels", times):
         TfIdf(scheme).fit(data)
+    parser = builtin_parser()
+    with timed("features of relations, matching included", times):
+        features_of(data.examples, Hints(parser.scheme, builtin_source()))
+    features_of(more, Hints(parser.scheme, builtin_source()))
+    labelled = replace(labelled, targets=parser.decide(parser.score(labelled.examples)).astype(float))
+    for _ in range(5):
+        with timed("retrain with the built-in templates", times):
+            size = retrain(QuickModel(parser.scheme, {"templates": builtin_source()}), labelled, pool)
     for name, seconds in times.items():
         print(f"{name}: {np.median(seconds):.3f} s")
-    print(f"saved model: {size / 1000:.0f} kB")
+    print(f"{len(pool) + len(labelled)} clauses; saved model: {size / 1000:.0f} kB")
+
+
+def retrain(model: QuickModel, labelled: Dataset, pool: list[Example]) -> int:
+    """What a worker does after an answer. Returns the size of the saved model."""
+    held = model.fit(labelled)
+    assert held
+    scores = model.score(pool)
+    rows = [choice.row for choice in choose(model, pool, scores, labelled, 70, seed=0)]
+    model.evidence([pool[row] for row in rows], model.decide(scores[rows]))
+    summary(labelled.targets, held.predicted, held.scores, labelled.groups, model.scheme.labels, model.scheme.multi)
+    with TemporaryDirectory() as home:
+        model.save(Path(home))
+        return sum(file.stat().st_size for file in Path(home).iterdir())
 
 
 def growth(folder: Path) -> None:
@@ -112,21 +120,13 @@ def growth(folder: Path) -> None:
     for size in (10_000, 30_000, 100_000):
         rows = list(islice(cycle(range(len(data))), size))
         many = Dataset([short[row] for row in rows], data.targets[rows], data.groups[rows])
-        model, start = QuickModel(scheme), time.perf_counter()
+        model, start = QuickModel(scheme), time.process_time()
         tracemalloc.start()
         model.fit(many)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        print(f"{size} texts: fit {time.perf_counter() - start:.1f} s, {peak / 1e6:.0f} MB at the peak")
+        print(f"{size} texts: fit {time.process_time() - start:.1f} s, {peak / 1e6:.0f} MB at the peak")
 
-
-PARTS: dict[str, Callable[[Path], None]] = {"quality": quality, "loop": loop, "growth": growth}
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("part", nargs="?", choices=PARTS)
-    arguments = parser.parse_args()
-    with threadpool_limits(1):
-        for part in [arguments.part] if arguments.part else PARTS:
-            PARTS[part](arguments.folder)
+    run_parts(__doc__, quality, loop, growth)

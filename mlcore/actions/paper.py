@@ -10,15 +10,15 @@ from safetensors.numpy import load_file, save_file
 from mlcore.actions.classifiers import FAMILIES, Arrays, Setting, sample
 from mlcore.actions.reduction import Reduction, Surroundings, window
 from mlcore.actions.words import words_of
-from mlcore.active.features import VERSION, Vocabulary, features_of, strongest_words
+from mlcore.active.features import features_of, strongest_words
 from mlcore.active.hints import Hints
+from mlcore.active.storage import load_arrays, save_arrays
 from mlcore.active.verdicts import Verdicts, filled, folds_or_passages
 from mlcore.corpus import Dataset, Example, Span, examples_of
 from mlcore.evaluation.metrics import macro_f1, outcomes
 from mlcore.evaluation.thresholds import learnable
 from mlcore.language.parse import Piece
 from mlcore.model import HeldOut, Model, Progress, silent
-from mlcore.problem import Problem
 
 FOLDS = 3
 REACHES = (0, 1, 2)  # neighbours on either side
@@ -122,22 +122,11 @@ class PaperModel(Model):
         save_file(self.pointer, folder / "pointer.safetensors")
         arrays = {f"{name} {label}": array for label, kept in self.classifiers.items() for name, array in kept.items()}
         np.savez_compressed(folder / "classifiers.npz", allow_pickle=False, **arrays)
-        np.savez(
-            folder / "weights.npz",
-            version=VERSION,
-            vocabulary=self.reduction.vocabulary.numbers,
-            axes=self.reduction.axes,
-            line=self.verdicts.line,
-            trust=self.verdicts.trust,
-            rivalry=self.verdicts.rivalry,
-        )
+        save_arrays(folder, self.reduction.vocabulary, self.verdicts, {"axes": self.reduction.axes})
 
     def load_weights(self, folder: Path) -> None:
-        with np.load(folder / "weights.npz") as stored:
-            if stored["version"] != VERSION:
-                raise Problem("This model was saved by another version of Klauza. Train it again.")
-            self.reduction = Reduction(Vocabulary(stored["vocabulary"]), stored["axes"])
-            self.verdicts = Verdicts(self.hints, stored["line"], stored["trust"], stored["rivalry"])
+        vocabulary, self.verdicts, arrays = load_arrays(folder, self.hints)
+        self.reduction = Reduction(vocabulary, arrays["axes"])
         self.pointer = load_file(folder / "pointer.safetensors")
         self.chosen = next(trial for trial in self.report["search"] if trial["chosen"])
         self.classifiers = {}
@@ -164,9 +153,8 @@ class PaperModel(Model):
         rows = around.own_rows
         for fold in np.unique(fold_of):
             held, rest = fold_of == fold, np.flatnonzero(fold_of != fold)
-            vectors = Reduction.fitted([rows[n] for n in rest], targets[rest], self.hints.guided, self.seed).vectors(
-                around
-            )
+            reduction = Reduction.fitted([rows[n] for n in rest], targets[rest], self.hints.guided, self.seed)
+            vectors = reduction.vectors(around)
             for number, setting in enumerate(grid):
                 progress(0.8 * float(fold + number / len(grid)) / FOLDS)
                 features = window(vectors, around.places, setting["window"] // 2)

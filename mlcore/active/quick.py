@@ -7,16 +7,16 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from mlcore.active.features import VERSION, Vocabulary, chunks, features_of, rows_of, strongest_words
+from mlcore.active.features import Vocabulary, chunks, features_of, rows_of, strongest_words
 from mlcore.active.hints import SUREST, Hints
 from mlcore.active.logistic import base_rate, relevance, solve
+from mlcore.active.storage import load_arrays, save_arrays
 from mlcore.active.verdicts import Verdicts, filled, folds_or_passages
 from mlcore.corpus import Dataset, Example
 from mlcore.evaluation.calibration import logit, sigmoid
 from mlcore.evaluation.thresholds import learnable
 from mlcore.language.parse import Piece
 from mlcore.model import HeldOut, Model, Progress, silent
-from mlcore.problem import Problem
 
 DEFAULTS = {"variance": 4.5, "folds": 5}  # the weights' prior variance is divided by the root of the number of answers
 FEW_ANSWERS = 100  # until then, a feature that was seen once counts too
@@ -97,25 +97,12 @@ class QuickModel(Model):
         ]
 
     def save_weights(self, folder: Path) -> None:
-        np.savez(
-            folder / "weights.npz",
-            version=VERSION,
-            vocabulary=self.vocabulary.numbers,
-            weights=self.weights.astype(np.float16),
-            intercepts=self.intercepts,
-            line=self.verdicts.line,
-            trust=self.verdicts.trust,
-            rivalry=self.verdicts.rivalry,
-        )
+        arrays = {"weights": self.weights.astype(np.float16), "intercepts": self.intercepts}
+        save_arrays(folder, self.vocabulary, self.verdicts, arrays)
 
     def load_weights(self, folder: Path) -> None:
-        with np.load(folder / "weights.npz") as stored:
-            if stored["version"] != VERSION:
-                raise Problem("This quick model was saved by another version of Klauza. Train it again.")
-            self.vocabulary = Vocabulary(stored["vocabulary"])
-            self.weights = stored["weights"].astype(np.float32)
-            self.intercepts = stored["intercepts"]
-            self.verdicts = Verdicts(self.hints, stored["line"], stored["trust"], stored["rivalry"])
+        self.vocabulary, self.verdicts, arrays = load_arrays(folder, self.hints)
+        self.weights, self.intercepts = arrays["weights"].astype(np.float32), arrays["intercepts"]
 
     def _features(self, rows: Sequence[np.ndarray], opinions: np.ndarray) -> sparse.csr_array:
         return sparse.hstack([self.vocabulary.matrix(rows), sparse.csr_array(sigmoid(opinions))], format="csr")

@@ -12,7 +12,6 @@ from mlcore.actions.parser import builtin_parser
 from mlcore.corpus import Dataset, Document, Scheme, examples_of
 from mlcore.evaluation.metrics import macro_f1
 from mlcore.model import load
-from mlcore.problem import Problem
 
 
 @pytest.fixture(autouse=True)
@@ -52,16 +51,6 @@ def test_each_family_learns_and_survives_saving_without_pickle(scheme, data, onl
     assert macro_f1(unseen.targets, loaded.decide(scores)) > 0.9
     assert {file.suffix for file in tmp_path.iterdir()} == {".json", ".npz", ".safetensors"}
     assert loaded.score([]).shape == (0, 3)
-
-
-def test_weights_for_other_features_are_refused(scheme, data, only, tmp_path, monkeypatch):
-    only("svm")
-    model = PaperModel(scheme)
-    model.fit(data.take(range(4)))
-    model.save(tmp_path)
-    monkeypatch.setattr(paper, "VERSION", paper.VERSION + 1)
-    with pytest.raises(Problem, match="Train it again"):
-        load(tmp_path)
 
 
 def test_the_window_sees_a_template_two_units_away(data, only):

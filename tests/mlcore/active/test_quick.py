@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
-from mlcore.active import logistic, quick
+from mlcore.active import logistic, storage
 from mlcore.active.markers import find_markers
 from mlcore.active.quick import QuickModel
 from mlcore.corpus import Dataset, Document, Example, Scheme, examples_of
@@ -122,7 +122,7 @@ def test_training_is_repeatable_and_survives_saving(model, scheme, data, tmp_pat
 
 def test_weights_for_other_features_are_refused(model, tmp_path, monkeypatch):
     model.save(tmp_path)
-    monkeypatch.setattr(quick, "VERSION", quick.VERSION + 1)
+    monkeypatch.setattr(storage, "VERSION", storage.VERSION + 1)
     with pytest.raises(Problem, match="Train it again"):
         load(tmp_path)
 
