@@ -15,6 +15,7 @@ SPACE = re.compile(r"\s")
 QUOTED_WORDS = 12
 STOPS = ".!?…"
 FULL_LINE = 0.9  # of the usual width; a shorter line ends its paragraph
+LONG_PARAGRAPH = 1500  # characters; beyond them, so does a full line that ends with its sentence
 
 Key = tuple[Any, ...]
 
@@ -68,7 +69,8 @@ def paragraphs(text: str, sentences: Sequence[Sentence]) -> Iterator[list[Senten
     first = 0
     for n, (before, after) in enumerate(pairwise(sentences), 1):
         breaks = text.count("\n", before.end, after.start)
-        if breaks > 1 or (breaks and (text[before.end - 1] not in STOPS or line_before(before.end) < full)):
+        is_long = before.end - sentences[first].start > LONG_PARAGRAPH
+        if breaks > 1 or (breaks and (is_long or text[before.end - 1] not in STOPS or line_before(before.end) < full)):
             yield list(sentences[first:n])
             first = n
     if sentences:

@@ -1,10 +1,9 @@
 """A project's training texts, kept indexed in the interactive worker so that a draft is matched as it is typed."""
 
 import time
-from bisect import bisect_right
 from collections.abc import Iterator
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from django.db.models import Exists, Max, OuterRef
@@ -30,6 +29,12 @@ class KeptPassage(Passage):
         self._known.clear()
         packed = np.frombuffer(bits.to_bytes((bits.bit_length() + 7) // 8, "little"), dtype=np.uint8)
         return np.flatnonzero(np.unpackbits(packed, bitorder="little"))
+
+    def similar(self, candidates: int, word: str, threshold: float) -> int:
+        """Asks about each lemma once, at its first place: a draft often has the whole corpus for candidates."""
+        lemmas = [held for bits in self.lemmas.values() if (held := bits & candidates)]
+        near = super().similar(sum(bits & -bits for bits in lemmas), word, threshold)
+        return sum(bits for bits in lemmas if bits & near)
 
 
 class Search(NamedTuple):
@@ -67,6 +72,7 @@ class Index:
         self.unit_ids, self.first_place, rows = np.unique([-1, *unit_at], return_index=True, return_inverse=True)
         self.first_place -= 1
         self.row_at = rows[1:].astype(np.int32)
+        self.firsts = np.array([placed.first for placed in self.sentences], dtype=np.intp)
         self.passages = list(self._passages())
 
     def _read(self, corpus: Corpus, training: set[int]) -> Iterator[tuple[int, str, Sentence, list[int]]]:
@@ -93,8 +99,9 @@ class Index:
                 yield run[0].first, KeptPassage([each.sentence for each in run])
                 run = []
 
-    def sentence_at(self, place: int) -> Placed:
-        return self.sentences[bisect_right(self.sentences, place, key=lambda placed: placed.first) - 1]
+    def sentences_at(self, places: Any) -> Any:
+        """The number of the sentence for a place, or for each of an array."""
+        return self.firsts.searchsorted(places, side="right") - 1
 
     def search(self, template: Template) -> Search:
         found, anchors = [np.zeros(0, dtype=np.intp)], template.pattern.anchors()

@@ -51,12 +51,18 @@ class Bench:
             "missed": searched & ~matched & (truth == 1),
         }
 
+    def ordered(self, rows: np.ndarray, search: Search, missed: bool) -> np.ndarray:
+        """As in the texts, but a missed unit whose sentence has a match teaches little, and goes to the end."""
+        places = self.index.first_place[rows]
+        last = missed & np.isin(self.index.sentences_at(places), self.index.sentences_at(search.places))
+        return rows[np.lexsort((places, last))]
+
     def line(self, row: int, search: Search, kinds: dict[str, np.ndarray]) -> dict[str, Any]:
         """The unit in its sentence: parts of text, each with whether it is in the unit and whether it is matched."""
         index = self.index
         own = search.places[index.row_at[search.places] == row]
         centre = int(own[0] if len(own) else index.first_place[row])
-        first, sentence, text, document = index.sentence_at(centre)
+        first, sentence, text, document = index.sentences[index.sentences_at(centre)]
         low, high = max(first, centre - CONTEXT), min(first + len(sentence.tokens), centre + 2 * CONTEXT)
         rows = index.row_at[low:high]
         marked = np.isin(np.arange(low, high), search.places[slice(*search.places.searchsorted([low, high]))])
@@ -95,8 +101,7 @@ def try_template(
     templates, bench = read_templates(source), Bench(run.project, reader)
     search = bench.index.search(templates[-1])
     kinds = bench.kinds(search, label)
-    rows = np.flatnonzero(kinds[show])
-    rows = rows[np.argsort(bench.index.first_place[rows])]
+    rows = bench.ordered(np.flatnonzero(kinds[show]), search, missed=show == "missed")
     pages = max(1, -(-len(rows) // PAGE))
     page = min(page, pages)
     return measures(kinds) | {

@@ -4,6 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from analysis.workbench import index
+from annotator.importing import import_records
 from annotator.models import Job, Project, Unit
 from mlcore.actions.notation import builtin_source
 
@@ -49,6 +50,13 @@ def test_a_draft_is_measured_on_training_answers_alone(researcher, units):
     ]
     assert texts(tried(researcher, show="missed")) == ["Основой называется слово без окончания."]
     assert not trial["partial"] and saved() == SET
+
+
+def test_clauses_beside_a_match_come_last_among_the_missed(researcher, project, worker):
+    text = "Слог — это отрезок, а звук есть его часть. Корнем зовут основу."
+    clauses = [{"start": start, "end": end, "labels": ["2.1"]} for start, end in ((0, 19), (20, 42), (43, 63))]
+    import_records(project, [{"id": "1", "text": text, "split": "train", "clauses": clauses}], "text")
+    assert texts(tried(researcher, show="missed")) == [text[43:], text[:42]]
 
 
 def test_the_list_has_the_same_measures_and_follows_new_answers(researcher, units):

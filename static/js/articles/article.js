@@ -71,6 +71,7 @@ function openFromAddress() {
   const entry = /^#label-\d+$/.test(location.hash) && document.querySelector(location.hash);
   if (!entry) return;
   entry.open = true;
+  entry.querySelector("[data-go]")?.click();
   history.replaceState(null, "", location.pathname + location.search);
 }
 
