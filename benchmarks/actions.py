@@ -78,10 +78,13 @@ def relations(folder: Path) -> None:
     print("| Model | Labels | Macro-F1 on the test documents |")
     for name, make in rivals(corpus.scheme, {}):
         for size in SIZES:
-            tables = [outputs(make(), split, size, [draw, 0])[1] for draw in range(3 if size else 1)]
+            if name == "paper" and not size:
+                model = timed(paper.PaperModel(corpus.scheme), copied(split[0]))
+                tables = [model.decide(model.score(split[1].examples))]
+            else:
+                tables = [outputs(make(), split, size, [draw, 0])[1] for draw in range(3 if size else 1)]
             score = np.mean([macro_f1(split[1].targets, table) for table in tables])
             print(f"| {name} | {size or 'all'} | {score:.3f} |", flush=True)
-    timed(paper.PaperModel(corpus.scheme), copied(split[0]))
 
 
 def rivals(scheme: Scheme, settings: dict[str, str]) -> Iterator[tuple[str, Callable[[], Learner]]]:
@@ -90,11 +93,12 @@ def rivals(scheme: Scheme, settings: dict[str, str]) -> Iterator[tuple[str, Call
     yield "TF-IDF", partial(TfIdf, scheme)
 
 
-def timed(model: paper.PaperModel, data: Dataset) -> None:
+def timed(model: paper.PaperModel, data: Dataset) -> paper.PaperModel:
     start = time.process_time()
     model.fit(data)
     seconds = time.process_time() - start
     print(f"The paper's model on {len(data)} parsed units, pointer included: {seconds:.0f} s, chose {model.chosen}")
+    return model
 
 
 if __name__ == "__main__":

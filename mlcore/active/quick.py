@@ -11,7 +11,7 @@ from mlcore.active.features import Vocabulary, chunks, features_of, rows_of, str
 from mlcore.active.hints import SUREST, Hints
 from mlcore.active.logistic import base_rate, relevance, solve
 from mlcore.active.storage import load_arrays, save_arrays
-from mlcore.active.verdicts import Verdicts, filled, folds_or_passages
+from mlcore.active.verdicts import Verdicts, apart, filled, folds_or_passages
 from mlcore.corpus import Dataset, Example
 from mlcore.evaluation.calibration import logit, sigmoid
 from mlcore.evaluation.thresholds import learnable
@@ -25,6 +25,7 @@ FEATURES_AT_ONCE = 5_000_000  # in scoring
 OPINION_SCALE = 1.5
 SEASONED_SCALE = 0.5  # a built-in action only needs corrections to the parser's log-odds
 MATCH_SHARE = 0.2  # of the log-odds that a user's own template adds, kept as a head start
+BORROWED = 0.2  # the share of a label's weights that says "any label"
 PATIENCE = 60  # see `Verdicts`
 EVIDENCE_WORDS = 3
 
@@ -120,12 +121,24 @@ class QuickModel(Model):
     def _learn(
         self, features: sparse.csr_array, opinions: np.ndarray, targets: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Weights and intercepts, all zero for a label that has no templates and is not `learnable`."""
-        guided = self.hints.guided
-        known = (~np.isnan(targets) & (learnable(targets) | guided)).astype(np.float32)
+        """Weights and intercepts, all zero for a label that has no templates and is not `learnable`.
+
+        While labels have never come together, one more regression learns whether a unit has any. It has the most
+        examples, so the others borrow from it.
+        """
+        seasoned, guided = np.append(self.hints.seasoned, False), np.append(self.hints.guided, False)
+        plain = targets[:, ~self.hints.seasoned]
+        targets = np.column_stack([targets, np.where((plain == 1).any(axis=1), 1, plain.sum(axis=1))])
+        learnt = learnable(targets)
+        known = (~np.isnan(targets) & (learnt | guided)).astype(np.float32)
         given = (targets == 1).astype(np.float32)
         by_column = np.append(self.vocabulary.scales, np.full(guided.sum(), OPINION_SCALE))
-        scales = np.outer(by_column, np.where(self.hints.seasoned, SEASONED_SCALE, 1)).astype(np.float32)
+        scales = np.outer(by_column, np.where(seasoned, SEASONED_SCALE, 1)).astype(np.float32)
         variance = self.settings["variance"] / (len(targets) + 1) ** 0.5
-        offsets = self._offsets(opinions) + np.where(self.hints.seasoned, 0, logit(base_rate(given, known)))
-        return solve(features, given, known, variance * (scales * relevance(features, given, known)) ** 2, offsets)
+        offsets = np.pad(self._offsets(opinions), ((0, 0), (0, 1))) + np.where(
+            seasoned, 0, logit(base_rate(given, known))
+        )
+        solved = solve(features, given, known, variance * (scales * relevance(features, given, known)) ** 2, offsets)
+        borrowed = np.float32(BORROWED) * (learnt & ~seasoned & learnt[-1] & apart(plain))
+        weights, intercepts = ((own + borrowed * (own[..., -1:] - own))[..., :-1] for own in solved)
+        return weights, intercepts

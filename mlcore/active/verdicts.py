@@ -20,6 +20,11 @@ def folds_or_passages(groups: np.ndarray, count: int) -> np.ndarray:
     return folds(groups, count) if len(np.unique(groups)) > 1 else np.arange(len(groups)) * count // max(len(groups), 1)
 
 
+def apart(targets: np.ndarray) -> bool:
+    """Whether no unit has two labels."""
+    return bool(((targets == 1).sum(axis=1) < 2).all())
+
+
 def filled(margins: np.ndarray) -> np.ndarray:
     """A fold that holds all of a label's examples has no opinion on it: its NaNs become the label's mean."""
     typical = np.nansum(margins, axis=0) / np.maximum((~np.isnan(margins)).sum(axis=0), 1)
@@ -41,7 +46,7 @@ class Verdicts:
     ) -> "Verdicts":
         """From held-out margins. `patience` takes the place of PATIENCE for the seasoned labels."""
         exhaustive = always_labelled(targets, hints.scheme.multi)
-        exclusive = not exhaustive and not ((targets == 1).sum(axis=1) > 1).any()
+        exclusive = not exhaustive and apart(targets)
         answers = targets[:, hints.guided]
         seen = ((answers == 1) | (answers == 0) & (opinions >= logit(hints.thresholds[hints.guided]))).sum(axis=0)
         line = np.array(calibrate(_competing(margins) if exclusive else margins, targets, LEAST_SLOPE))

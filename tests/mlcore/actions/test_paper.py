@@ -110,7 +110,7 @@ def test_it_suggests_an_action_that_nobody_has_used(data):
     parser = builtin_parser()
     model = PaperModel(parser.scheme, {"templates": builtin_source()})
     model.fit(Dataset(data.examples[:6], np.zeros((6, 9)), data.groups[:6]))
-    text = "Морфема — это наименьшая значимая часть слова."
+    text = "Клитика — это безударное слово при ударном соседе."
     examples = examples_of([Document(text, [((0, len(text)),)])])
     assert model.decide(model.score(examples))[0].tolist() == [code == "2.1" for code in parser.scheme.labels]
 
