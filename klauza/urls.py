@@ -5,4 +5,5 @@ urlpatterns = [
     path("", include("analysis.urls")),
     path("", include("analysis.workbench.urls")),
     path("", include("analysis.articles.urls")),
+    path("", include("analysis.ablation.urls")),
 ]
