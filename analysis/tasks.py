@@ -1,4 +1,4 @@
-"""What the workbench and the article view ask of the interactive worker."""
+"""What the analysis pages ask of workers."""
 
 from django.utils.translation import gettext_lazy as _
 
@@ -11,3 +11,8 @@ READ_ARTICLE = Task("read-article", _("Article view"), "interactive", "analysis.
 READ_TEXT = Task("read-text", _("Article view"), "interactive", "analysis.articles.reading.of_text")
 UNIT_NETWORK = Task("unit-network", _("Network of syntaxemes"), "interactive", "analysis.articles.networks.of_unit")
 TEXT_NETWORK = Task("text-network", _("Network of syntaxemes"), "interactive", "analysis.articles.networks.of_text")
+COMPARE = Task("compare", _("Comparison of models"), "long", "analysis.comparison.rescoring.compare")
+PREDICT_TEXT = Task(
+    "predict-text", _("Predictions for new texts"), "interactive", "analysis.trying.predicting.of_texts"
+)
+PREDICT_FILE = Task("predict-file", _("Predictions for new texts"), "long", "analysis.trying.predicting.of_file")
