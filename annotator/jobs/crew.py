@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from annotator.jobs.tasks import LANES, worker_name
+from annotator.jobs.tasks import LANES, announce, worker_name
 from annotator.models import Worker
 
 NICENESS = {"interactive": 1, "short": 3, "files": 6, "long": 10}  # people's requests come first
@@ -32,6 +32,8 @@ def start(lane: str) -> subprocess.Popen[bytes]:
 def crew() -> Iterator[None]:
     """One worker a lane, each started again if it dies."""
     workers = {lane: start(lane) for lane in LANES}
+    for lane, process in workers.items():
+        announce(lane, process.pid)  # so that pages wait for a worker that is still loading
     over = threading.Event()
 
     def watch() -> None:

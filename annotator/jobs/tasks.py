@@ -65,6 +65,14 @@ def worker_name(lane: str, pid: int) -> str:
     return f"{lane}-{pid}@{socket.gethostname()}"
 
 
+def announce(lane: str, pid: int) -> None:
+    """Say that a worker is alive."""
+    name, now = worker_name(lane, pid), timezone.now()
+    if not Worker.objects.filter(name=name).update(seen=now):
+        Worker.objects.filter(seen__lt=now - SILENCE).delete()
+        Worker.objects.bulk_create([Worker(name=name, lane=lane, seen=now)], ignore_conflicts=True)
+
+
 def live_lanes() -> set[str]:
     return set(Worker.objects.filter(seen__gt=timezone.now() - SILENCE).values_list("lane", flat=True))
 

@@ -15,8 +15,8 @@ from django.db.models import Q
 from django.utils import timezone
 
 from annotator.jobs.running import HEARTBEAT_SECONDS, perform, recover
-from annotator.jobs.tasks import LANES, SILENCE, worker_name
-from annotator.models import Job, Worker
+from annotator.jobs.tasks import LANES, announce
+from annotator.models import Job
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ def dispatch(app: Celery, lane: str) -> None:
         try:
             if time.monotonic() - announced > HEARTBEAT_SECONDS:
                 announced = time.monotonic()
-                announce(lane)
+                announce(lane, os.getpid())
                 recover(lane)
             now = timezone.now()
             unsent = Job.objects.filter(Q(sent=None) | Q(sent__lt=now - RESEND), state=Job.State.QUEUED, lane=lane)
@@ -57,10 +57,3 @@ def dispatch(app: Celery, lane: str) -> None:
             connection.close()
             time.sleep(1)
         time.sleep(LANES[lane])
-
-
-def announce(lane: str) -> None:
-    name, now = worker_name(lane, os.getpid()), timezone.now()
-    if not Worker.objects.filter(name=name).update(seen=now):
-        Worker.objects.filter(seen__lt=now - SILENCE).delete()
-        Worker.objects.create(name=name, lane=lane, seen=now)
