@@ -16,3 +16,4 @@ PREDICT_TEXT = Task(
     "predict-text", _("Predictions for new texts"), "interactive", "analysis.trying.predicting.of_texts"
 )
 PREDICT_FILE = Task("predict-file", _("Predictions for new texts"), "long", "analysis.trying.predicting.of_file")
+LOOK_INSIDE = Task("look-inside", _("Inside the model"), "long", "analysis.inside.job.analyse")

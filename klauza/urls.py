@@ -6,4 +6,5 @@ urlpatterns = [
     path("", include("analysis.workbench.urls")),
     path("", include("analysis.articles.urls")),
     path("", include("analysis.ablation.urls")),
+    path("", include("analysis.inside.urls")),
 ]

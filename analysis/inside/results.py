@@ -1,0 +1,53 @@
+"""What the analyses found, as JSON files in the version's folder. They go when the version's files go."""
+
+import secrets
+from pathlib import Path
+from typing import Any
+
+import orjson
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from annotator.models import ModelVersion
+from annotator.templatetags.klauza import count
+from mlcore.problem import Problem
+
+SOURCES = {
+    "validation": gettext_lazy("validation texts"),
+    "held-out": gettext_lazy("texts labelled since the training"),
+    "training": gettext_lazy("training texts"),
+    "unlabelled": gettext_lazy("unlabelled texts"),
+}
+
+
+def path_of(version: ModelVersion, name: str) -> Path:
+    return version.folder / f"inside-{name}.json"
+
+
+def store(version: ModelVersion, name: str, result: dict[str, Any]) -> None:
+    """A reader sees the old result or the new one. Arrays become lists, and NaN becomes null."""
+    draft = version.folder / f"{secrets.token_hex(8)}.json"
+    try:
+        draft.write_bytes(orjson.dumps(result, default=lambda array: array.tolist()))
+        draft.replace(path_of(version, name))
+    except FileNotFoundError as error:
+        raise Problem("This version's files have been deleted. Choose another version.") from error
+
+
+def stored(version: ModelVersion | None, name: str) -> dict[str, Any] | None:
+    try:
+        return orjson.loads(path_of(version, name).read_bytes()) if version else None
+    except FileNotFoundError:
+        return None
+
+
+def small_print(version: ModelVersion, sample: dict[str, Any]) -> str:
+    """Which texts a result rests on, from its "sample". It goes with every figure."""
+    said = [_("Version {n}").format(n=version.pk)]
+    said += [f"{SOURCES[source]}: {count(n)}" for source, n in sample["sources"].items()]
+    if sample["left_out"]:
+        said.append(_("left out at random: {n}").format(n=count(sample["left_out"])))
+    if sample["model_labelled"]:
+        said.append(_("model-labelled answers used: {n}").format(n=count(sample["model_labelled"])))
+    warning = " " + _("Training texts flatter the model.") if "training" in sample["sources"] else ""
+    return "; ".join(said) + "." + warning
