@@ -20,11 +20,14 @@ MODELS = {
     "paper": "mlcore.actions.paper.PaperModel",
     "templates": "mlcore.actions.parser.TemplateModel",
     "bert": "mlcore.bert.model.BertModel",
+    "stacking": "mlcore.bert.stacking.StackingModel",
+    "lstm": "mlcore.bert.lstm.LstmModel",
 }
 
 # What users may set for each kind: a list of choices, the range of a whole number, or any text.
 OPTIONS: dict[str, dict[str, list[str] | range | type[str]]] = {
     "bert": {"encoder": str, "recipe": ["default", "paper"], "epochs": range(1, 101), "patience": range(1, 101)},
+    "lstm": {"epochs": range(1, 101), "patience": range(1, 101)},
 }
 
 
