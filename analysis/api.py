@@ -5,11 +5,14 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from analysis.tuning import download_note
 from analysis.versions import saved, version_json
 from annotator.api.base import id_field, project_route, validated
+from annotator.api.jobs import check_encoder, standing_encoder
 from annotator.models import Member, ModelVersion, Role
-from annotator.versions import version_in_use
-from mlcore.model import MODELS
+from annotator.versions import prune, version_in_use
+from mlcore.bert.encoders import download_size
+from mlcore.model import MODELS, checked_settings
 
 
 class ScoresQuery(serializers.Serializer):
@@ -47,3 +50,21 @@ def versions(request: Request, member: Member) -> Response:
 def version(request: Request, member: Member, pk: int) -> Response:
     found = get_object_or_404(ModelVersion, project=member.project, pk=pk)
     return Response(version_json(found) | {"report": saved(found).get("report")})
+
+
+@project_route(Role.MANAGER, "POST")
+def prune_old(request: Request, member: Member) -> Response:
+    """Delete the files of every version that is not in use."""
+    kept = ModelVersion.objects.filter(project=member.project, pruned=False)
+    before = kept.count()
+    prune(kept.filter(in_use=False))
+    return Response({"pruned": before - kept.count()})
+
+
+@project_route(Role.RESEARCHER, "GET")
+def encoder(request: Request, member: Member) -> Response:
+    """How much would be downloaded to train on `?name=`, or on the project's encoder."""
+    name = request.query_params.get("name", standing_encoder(member.project))
+    check_encoder(member, checked_settings("bert", {"encoder": name})["encoder"])
+    size = download_size(name)
+    return Response({"encoder": name, "download": size, "note": download_note(size)})

@@ -15,7 +15,7 @@ from django.utils.formats import number_format
 from annotator.formats.delimited import FORMULA
 
 # Series differ in shape as well as in colour.
-COLOURS = ["var(--series-1)", "var(--series-2)", "var(--series-3)", "var(--series-4)", "var(--series-5)"]
+COLOURS = [f"var(--series-{number})" for number in range(1, 7)]
 SYMBOLS = ["circle", "diamond", "square", "triangle-up", "x", "star", "triangle-down"]
 
 Lead = dict[str, str]

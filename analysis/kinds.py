@@ -23,6 +23,12 @@ KINDS = {
         _("The paper's model"),
         _("Classifiers on template matches and word features, with settings chosen by a grid search."),
     ),
+    "bert": Kind("BERT", _("A pretrained encoder, fine-tuned on the answers. Once trained, it retrains as they grow.")),
+    "stacking": Kind(
+        _("Stacking ensemble"),
+        _("XGBoost, CatBoost and a random forest on TF-IDF, joined by a logistic regression. Needs no download."),
+    ),
+    "lstm": Kind("BiLSTM", _("A small recurrent network over frozen word vectors. Needs no download.")),
 }
 
 

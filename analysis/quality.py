@@ -24,8 +24,11 @@ def quality_figures(project: Project, version: ModelVersion) -> list[Figure]:
     """A pruned version has only its scores, and one trained on too few answers not even those."""
     if not version.scores:
         return []
-    evaluation = scoring.evaluation(version)
-    return [scores_figure(project, version), *([confusion_figure(project, version, evaluation)] if evaluation else [])]
+    figures = [scores_figure(project, version)]
+    if evaluation := scoring.evaluation(version):
+        url = reverse("scored-texts", args=[project.slug, version.pk])
+        figures.append(confusion_figure(project, columns(project, version), evaluation, version.scores, url))
+    return figures
 
 
 def scores_figure(project: Project, version: ModelVersion) -> Figure:
@@ -83,13 +86,19 @@ def scores_figure(project: Project, version: ModelVersion) -> Figure:
     return figure("scores", title, table, traces, layout, note=note, caveat=small_print(scores_of(version)))
 
 
-def confusion_figure(project: Project, version: ModelVersion, evaluation: scoring.Evaluation) -> Figure:
-    labels = columns(project, version)
+def confusion_figure(
+    project: Project,
+    labels: list[Label],
+    evaluation: scoring.Evaluation,
+    scores: dict[str, Any],
+    url: str,
+    **query: str,
+) -> Figure:
+    """A cell leads to `url`, with `query` and its own place."""
     names = [*label_names(labels), no_label()]
     weights = confusion(evaluation.targets, evaluation.predicted)
     totals = weights.sum(axis=1)
     rows, cells = range(len(labels) + int(totals[-1] > 0)), range(len(labels) + int(weights[:, -1].any()))
-    url = reverse("scored-texts", args=[project.slug, version.pk])
     table = Table(_("Answer given"), _("Model's prediction"), _("Weight"), _("Share of the row"))
     heat: dict[str, Any] = {
         part: [[blank] * len(cells) for _row in rows]
@@ -101,7 +110,7 @@ def confusion_figure(project: Project, version: ModelVersion, evaluation: scorin
         part = _("{part} of {whole}").format(
             part=decimal(weight, int(weight % 1 > 0)), whole=count(round(totals[true]))
         )
-        lead = to_texts(pair, url, true=true, guessed=guessed)
+        lead = to_texts(pair, url, **query, true=true, guessed=guessed)
         heat["customdata"][true][guessed] = table.add(names[true], names[guessed], weight, share, lead=lead)
         heat["z"][true][guessed] = share
         heat["text"][true][guessed] = str(round(100 * share) or "<1")
@@ -135,7 +144,7 @@ def confusion_figure(project: Project, version: ModelVersion, evaluation: scorin
     elif len(cells) > len(labels):
         note += " " + _("∅: the model predicted no label.")
     title = _("What does the model mistake for what?")
-    caveat = _("Percentages of each row, whose total is on the right.") + " " + small_print(scores_of(version))
+    caveat = _("Percentages of each row, whose total is on the right.") + " " + small_print(scores)
     narrow = {"yaxis": {"ticktext": short[: len(rows)]}}
     width = 22 * len(cells) + 70 + 7 * min(16, max(map(len, short)))
     return figure("confusion", title, table, [heat], layout, note=note, caveat=caveat, narrow=narrow, min_width=width)

@@ -25,6 +25,7 @@ class Verdict(NamedTuple):
     tied: list[Label]
     predicted: list[tuple[Label, float]]
     missed: list[tuple[Label, float]]
+    rivals: Sequence[tuple[str, list[tuple[Label, float]]]] = ()  # several models' titles and predictions
 
 
 def listing(

@@ -9,11 +9,13 @@ from django.utils.translation import gettext_lazy
 from annotator import scoring
 from annotator.models import Label, ModelVersion, Project
 from annotator.templatetags.klauza import count
+from annotator.versions import disk_size
 
 METHODS = {
     "test": gettext_lazy("test set"),
     "cross-validation": gettext_lazy("cross-validation by document"),
     "validation": gettext_lazy("validation set"),
+    "held-out": gettext_lazy("held-out training answers"),
 }
 
 
@@ -71,7 +73,13 @@ def version_json(version: ModelVersion) -> dict[str, Any]:
         "pruned",
         "snapshot",
         "settings",
+        "validation_f1",
         "seed",
         "libraries",
     ]
-    return {"id": version.pk, **{name: getattr(version, name) for name in fields}, "scores": version.scores}
+    return {
+        "id": version.pk,
+        **{name: getattr(version, name) for name in fields},
+        "bytes": disk_size(version),
+        "scores": version.scores,
+    }

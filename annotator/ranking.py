@@ -34,24 +34,44 @@ def drivers(project: Project, training: str = "") -> list[str]:
 
 
 def unscored(project: Project) -> ModelVersion | None:
-    """The driving version, if it has yet to score the pool."""
+    """The driving version, if it has yet to score the pool, or units have come since, or its scores are used up."""
     version = in_use(project).get(project.driver)
-    return version if version and not pool_scores(version) else None
+    pool = pool_scores(version)
+    if version is None or pool is None:
+        return version
+    if version.kind == "quick":  # it scores afresh after every answer
+        return None
+    unseen = Unit.objects.live(project).filter(~BLIND, state=Unit.State.UNSEEN).values_list("pk", flat=True)
+    scored = np.isin(list(unseen), pool.unit_ids)
+    changed = version.snapshot.get("pool_revision") != project.revision
+    return version if not scored.all() and (changed or scored.sum() < HEAD) else None
 
 
 def score_pool(run: Run, corpus: Corpus, model: Model, version: ModelVersion) -> None:
+    """What this version has scored already is not scored again."""
+    if earlier := pool_scores(version):
+        corpus.pools.clear()  # draw on the documents that have work left now
     units = [unit for unit in corpus.pool(model.pool_characters, model.needs_parse) if unit not in corpus.blind]
     scores = np.zeros((len(units), len(version.label_ids)))
-    step = max(200, len(units) // 10)
-    for start in range(0, len(units), step):
-        run.progress(0.9 + 0.1 * start / len(units))
-        scores[start : start + step] = model.score([corpus.known[unit] for unit in units[start : start + step]])
+    fresh = np.arange(len(units))
+    if earlier:
+        _, rows, old_rows = np.intersect1d(units, earlier.unit_ids, return_indices=True)
+        scores[rows], fresh = earlier.scores[old_rows], np.delete(fresh, rows)
+    step = max(200, len(fresh) // 10)
+    for start in range(0, len(fresh), step):
+        run.progress(0.9 + 0.1 * start / len(fresh))
+        rows = fresh[start : start + step]
+        scores[rows] = model.score([corpus.known[units[row]] for row in rows])
     PoolScores(np.array(units, dtype=np.int64), scores, model.decide(scores), {}).save(version)
+    version.snapshot["pool_revision"] = corpus.revision
+    if version.pk:
+        version.save(update_fields=["snapshot"])
 
 
 def refresh(run: Run, corpus: Corpus, answers: Snapshot) -> None:
     """Let the driving model suggest, and rank what is left by its scores."""
     project = run.project
+    project.refresh_from_db(fields=["driver"])  # a manager may have changed it during a long training
     versions = in_use(project)
     scored = ((versions[kind], pool) for kind in drivers(project) if (pool := pool_scores(versions.get(kind))))
     version, pool = next(scored, (None, None))

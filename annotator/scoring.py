@@ -38,8 +38,7 @@ def evaluate(
     version: ModelVersion, model: Model, held_out: HeldOut | None, train: "Snapshot", test: "Snapshot"
 ) -> dict[str, Any] | None:
     """Score on the test set if it has enough answers, and otherwise on held-out training answers."""
-    seen = {folded(example.text) for example in train.data.examples} if len(test.data) else set()
-    unseen = np.flatnonzero([folded(example.text) not in seen for example in test.data.examples])
+    unseen = unseen_rows(train, test)
     if len(unseen) >= MIN_TEST_ANSWERS:
         method, side, rows = "test", test, unseen
         scores = model.score([test.data.examples[row] for row in rows])
@@ -58,11 +57,24 @@ def evaluate(
     np.savez(version.folder / "evaluation.npz", **vars(result))
     return summary(result.targets, predicted, scores, result.groups, model.scheme.labels, model.scheme.multi) | {
         "method": method,
-        "model_labelled": int(train.model_labelled.sum() + (test.model_labelled[rows].sum() if side is test else 0)),
-        "provisional": side is test and bool(test.tied[rows].any()),
+        **provenance(train, test, unseen, on_test=side is test),
+    }
+
+
+def provenance(train: "Snapshot", test: "Snapshot", unseen: np.ndarray, on_test: bool) -> dict[str, Any]:
+    """What must be said of the answers behind a score."""
+    return {
+        "model_labelled": int(train.model_labelled.sum() + (test.model_labelled[unseen].sum() if on_test else 0)),
+        "provisional": on_test and bool(test.tied[unseen].any()),
         "duplicates": len(test.data) - len(unseen),
         "test_answers": len(unseen),
     }
+
+
+def unseen_rows(train: "Snapshot", test: "Snapshot") -> np.ndarray:
+    """The test units whose text is not also a training unit's."""
+    seen = {folded(example.text) for example in train.data.examples} if len(test.data) else set()
+    return np.flatnonzero([folded(example.text) not in seen for example in test.data.examples])
 
 
 def folded(text: str) -> str:

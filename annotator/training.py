@@ -3,6 +3,7 @@
 import platform
 import shutil
 import time
+from collections.abc import Sequence
 from functools import cache
 from importlib.metadata import version as installed
 from typing import Any
@@ -16,7 +17,7 @@ from annotator.models import Answer, ModelVersion, Project
 from annotator.scoring import evaluate
 from annotator.snapshots import Corpus, Snapshot, corpus_of
 from annotator.tasks import RETRAIN_SLOW
-from annotator.versions import loaded, prune_automatic, put_in_use, version_in_use
+from annotator.versions import loaded, pause, prune, prune_automatic, put_in_use, version_in_use
 from mlcore.evaluation.metrics import macro_f1
 from mlcore.evaluation.splits import stable_hash
 from mlcore.model import HeldOut, Model, model_class
@@ -36,17 +37,23 @@ def retrain(run: Run) -> None:
         elif project.template_source and project.labels and project.batch_set.filter(published=True).exists():
             fit(run, corpus, answers, "templates", {}, automatic=True)
         ranking.refresh(run, corpus, answers)
-    if due(project, answers) or ranking.unscored(project):
+    if (due(project, answers) or ranking.unscored(project)) and not pause(project):
         RETRAIN_SLOW.enqueue_once(project)
 
 
 def retrain_slow(run: Run) -> None:
+    """A pause holds for a job that was already waiting, unless a person asked for it."""
     project = run.project
+    paused = pause(project)
+    if paused and not run.job.user_id:
+        return
     with corpus_of(project) as corpus:
         answers = corpus.labelled("train")
-        for kind in due(project, answers):
+        for kind in [] if paused else due(project, answers):
+            run.progress(0, kind=kind)
             fit(run, corpus, answers, kind, project.model_settings.get(kind, {}), automatic=True)
         if version := ranking.unscored(project):
+            run.progress(0.9, kind=None)
             ranking.score_pool(run, corpus, loaded(version.folder), version)
         ranking.refresh(run, corpus, corpus.labelled("train"))
 
@@ -71,25 +78,44 @@ def digest(templates: str) -> str:
     return f"{stable_hash(templates):016x}"
 
 
-def train(run: Run, kind: str, settings: dict[str, Any]) -> dict[str, Any]:
-    """Train at someone's request. The loop uses the same settings from then on."""
+def train(run: Run, kind: str, settings: dict[str, Any], shares: Sequence[float] = ()) -> dict[str, Any]:
+    """Train at someone's request. With `shares`, only add points to the learning curve: see `trace_curve`."""
     project = run.project
     with corpus_of(project) as corpus:
         answers = corpus.labelled("train")
         if not len(answers.data) or not project.labels:
             raise Problem("There are no labelled units outside the test set. Label or import some first.")
+        if shares:
+            return trace_curve(run, corpus, answers, kind, settings, shares)
         version = fit(run, corpus, answers, kind, settings, automatic=False)
-        if version.in_use:
-            project.refresh_from_db(fields=["model_settings"])
-            project.model_settings[kind] = settings
-            project.save(update_fields=["model_settings"])
         ranking.refresh(run, corpus, answers)
     about = {"model": kind, "version": version.pk, "in_use": version.in_use, "seconds": round(version.seconds, 2)}
     return about | (version.scores or {"method": None, "macro_f1": None})
 
 
+def trace_curve(
+    run: Run, corpus: Corpus, answers: Snapshot, kind: str, settings: dict[str, Any], shares: Sequence[float]
+) -> dict[str, Any]:
+    """Versions from growing parts of the answers, group after group. They keep only their scores."""
+    order = np.argsort(answers.data.groups, kind="stable")
+    versions = []
+    for share in shares:
+        rows = np.sort(order[: max(1, round(share * len(order)))])
+        part = Snapshot(
+            answers.data.take(rows), *(x[rows] for x in (answers.unit_ids, answers.model_labelled, answers.tied))
+        )
+        versions.append(fit(run, corpus, part, kind, settings, automatic=True, trial=True))
+    return {"model": kind, "versions": [version.pk for version in versions]}
+
+
 def fit(
-    run: Run, corpus: Corpus, answers: Snapshot, kind: str, settings: dict[str, Any], automatic: bool
+    run: Run,
+    corpus: Corpus,
+    answers: Snapshot,
+    kind: str,
+    settings: dict[str, Any],
+    automatic: bool,
+    trial: bool = False,
 ) -> ModelVersion:
     project, began = run.project, time.monotonic()
     last_answer = Answer.objects.filter(project=project).aggregate(last=Max("pk"))["last"] or 0
@@ -97,6 +123,7 @@ def fit(
     templates = {"templates": project.template_source} if learner.uses_templates or kind == "templates" else {}
     model = learner(project.scheme, settings | templates, SEED)
     held_out = model.fit(answers.data, lambda done, /, **details: run.progress(0.9 * done, **details))
+    run.progress(0.9, stage="scoring", seconds_left=None)
     test = corpus.labelled("test")
     version = ModelVersion(
         project=project,
@@ -111,6 +138,7 @@ def fit(
             "train": len(answers.data),
             "test": len(test.data),
             "next_after": int(model.retrain_share * len(answers.data)),
+            "asked": settings,
         },
         validation_f1=validation_f1(answers, held_out, held_out.predicted) if held_out else None,
         seconds=time.monotonic() - began,
@@ -119,7 +147,7 @@ def fit(
     try:
         model.save(version.folder)
         version.scores = evaluate(version, model, held_out, answers, test)
-        better = replaces(version, held_out, answers)
+        better = not trial and replaces(version, held_out, answers)
         if better and kind in ranking.drivers(project, training=kind)[:1]:
             ranking.score_pool(run, corpus, model, version)
         run.check()
@@ -130,12 +158,16 @@ def fit(
     except BaseException:
         shutil.rmtree(version.folder, ignore_errors=True)
         raise
+    prune([version] if trial else [])
     prune_automatic(project, kind)
     return version
 
 
 def replaces(version: ModelVersion, held_out: HeldOut | None, answers: Snapshot) -> bool:
-    """A model with a validation set must do as well on it as the version in use, which never trained on it."""
+    """A model with a validation set must do as well on it as the version in use, which never trained on it.
+
+    One that does worse has its rival's number and score in its snapshot, under "beaten_by".
+    """
     current = version_in_use(version.project, version.kind)
     if not (held_out and held_out.method == "validation" and current and current.label_ids == version.label_ids):
         return True
@@ -144,7 +176,10 @@ def replaces(version: ModelVersion, held_out: HeldOut | None, answers: Snapshot)
     except Problem:
         return True
     predicted = rival.decide(rival.score([answers.data.examples[row] for row in held_out.rows]))
-    return (version.validation_f1 or 0) >= (validation_f1(answers, held_out, predicted) or 0)
+    to_beat = validation_f1(answers, held_out, predicted) or 0
+    if (version.validation_f1 or 0) < to_beat:
+        version.snapshot["beaten_by"] = {"version": current.pk, "validation_f1": to_beat}
+    return "beaten_by" not in version.snapshot
 
 
 def validation_f1(answers: Snapshot, held_out: HeldOut, predicted: np.ndarray) -> float | None:

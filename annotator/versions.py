@@ -2,17 +2,39 @@
 
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 from zipfile import BadZipFile
 
 from django.db import transaction
 
-from annotator.models import ModelVersion, Project
+from annotator.models import Answer, Job, ModelVersion, Project
+from annotator.tasks import RETRAIN_SLOW
 from mlcore import model
 from mlcore.problem import Problem
 
 KEPT_AUTOMATIC_VERSIONS = 3
+PAUSE_ANSWERS = 100
+
+
+class Pause(NamedTuple):
+    job: Job  # the automatic retraining that failed or was cancelled
+    answers_left: int
+
+
+def pause(project: Project) -> Pause | None:
+    """After a setback the slower models wait for more answers, or until someone trains a model by hand."""
+    ended = Job.objects.filter(
+        project=project, task=RETRAIN_SLOW.name, state__in=[Job.State.FAILED, Job.State.CANCELLED]
+    )
+    job = ended.order_by("-finished").first()
+    requested = ModelVersion.objects.filter(project=project, automatic=False)
+    if job is None or requested.filter(created__gt=job.finished).exists():
+        return None
+    left = PAUSE_ANSWERS - Answer.objects.filter(project=project, created__gt=job.finished).count()
+    return Pause(job, left) if left > 0 else None
 
 
 def version_in_use(project: Project, kind: str) -> ModelVersion | None:
@@ -39,12 +61,24 @@ def loaded(folder: Path) -> model.Model:
 
 
 def put_in_use(version: ModelVersion) -> None:
+    """The settings that it was asked for become the project's, which the loop retrains with."""
     with transaction.atomic():
-        Project.objects.select_for_update(no_key=True).values_list("pk").get(pk=version.project_id)
+        project = Project.objects.filter(pk=version.project_id)
+        standing = project.select_for_update(no_key=True).values_list("model_settings", flat=True).get()
+        if (asked := version.snapshot.get("asked", {})) != standing.get(version.kind, {}):
+            project.update(model_settings=standing | {version.kind: asked})
         others = ModelVersion.objects.filter(project=version.project_id, kind=version.kind, in_use=True)
         others.update(in_use=False)
         version.in_use = True
         version.save()
+
+
+def disk_size(version: ModelVersion) -> int:
+    """In bytes. The loop may be deleting its files at this moment."""
+    size = 0
+    with suppress(FileNotFoundError):
+        size = sum(file.stat().st_size for file in version.folder.iterdir())
+    return size
 
 
 def prune(versions: Iterable[ModelVersion]) -> None:

@@ -1,5 +1,6 @@
 """The dashboard, and the texts behind its figures."""
 
+import numpy as np
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
@@ -48,10 +49,15 @@ def scored_texts(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     if (measure := request.GET.get("measure")) in quality.MEASURES:
         rows = quality.measure_rows(evaluation, _index(request, "column", len(labels)), measure)
     else:
-        cell = [_index(request, side, len(labels) + 1) for side in ("true", "guessed")]
-        rows = cell_rows(evaluation.targets, evaluation.predicted, *cell)
+        rows = chosen_cell(request, evaluation)
     row_of = dict(zip(evaluation.unit_ids[rows].tolist(), rows, strict=True))
     return listing(request, member, list(row_of), lambda unit: quality.verdict(labels, evaluation, row_of[unit]))
+
+
+def chosen_cell(request: HttpRequest, evaluation: scoring.Evaluation) -> np.ndarray:
+    """The rows in the cell of the confusion matrix that the request names."""
+    cell = [_index(request, side, evaluation.targets.shape[1] + 1) for side in ("true", "guessed")]
+    return cell_rows(evaluation.targets, evaluation.predicted, *cell)
 
 
 def _index(request: HttpRequest, name: str, size: int) -> int:

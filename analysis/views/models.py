@@ -10,20 +10,31 @@ from django.shortcuts import get_object_or_404, render
 from analysis.curve import curve_figure
 from analysis.kinds import described
 from analysis.quality import quality_figures
+from analysis.tuning import encoder_form, epochs_figure
 from analysis.versions import columns, saved
 from annotator.access import project_page
 from annotator.models import Job, Member, ModelVersion, Project, Role, Unit
-from annotator.tasks import TRAIN
+from annotator.problems import restored, shown
+from annotator.tasks import RETRAIN_SLOW, TRAIN
+from annotator.versions import disk_size, pause
 from mlcore.model import MODELS
 
 HISTORY_PAGE = 20
 
 
+def trainings(project: Project) -> dict[str, Job]:
+    """By kind: the oldest unfinished training, automatic ones included, or else the last request if it failed."""
+    jobs = Job.objects.filter(project=project).order_by("-pk")
+    last = {job.params["kind"]: job for job in reversed(jobs.filter(task=TRAIN.name)[:HISTORY_PAGE])}
+    unfinished = jobs.filter(task__in=[TRAIN.name, RETRAIN_SLOW.name], finished=None)
+    failed = {kind: job for kind, job in last.items() if job.state == Job.State.FAILED}
+    return failed | {(job.details | job.params).get("kind"): job for job in unfinished}
+
+
 def kinds_of(project: Project) -> list[dict[str, Any]]:
-    """Each kind of model with its version in use, its standing settings and its oldest unfinished training."""
+    """Each kind of model with its version in use, its standing settings and the training to show."""
     in_use = {version.kind: version for version in ModelVersion.objects.filter(project=project, in_use=True)}
-    unfinished = Job.objects.filter(project=project, task=TRAIN.name, state__in=[Job.State.QUEUED, Job.State.RUNNING])
-    jobs = {job.params["kind"]: job for job in unfinished.order_by("-pk")}
+    jobs = trainings(project)
     return [
         {
             "name": kind,
@@ -42,8 +53,19 @@ def models(request: HttpRequest, member: Member) -> HttpResponse:
     versions = ModelVersion.objects.filter(project=project).order_by("-pk")
     requested = "requested" in request.GET
     history = versions.filter(automatic=False) if requested else versions
+    kinds, paused = kinds_of(project), pause(project)
+    for kind in kinds:
+        newest = versions.filter(kind=kind["name"]).first()
+        kind["beaten"] = newest if newest and not newest.in_use and "beaten_by" in newest.snapshot else None
+    kept = list(versions.filter(pruned=False).only("token", "in_use"))
     context = {
-        "kinds": kinds_of(project),
+        "kinds": kinds,
+        "encoder": encoder_form(project),
+        "epochs": epochs_figure({}),
+        "pause": paused,
+        "pause_error": paused and paused.job.error and shown(restored(paused.job.error)),
+        "size": sum(map(disk_size, kept)),
+        "spare": sum(disk_size(version) for version in kept if not version.in_use),
         "has_answers": Unit.objects.live(project).filter(state=Unit.State.LABELLED).exists(),
         "requested": requested,
         "page": Paginator(history, HISTORY_PAGE).get_page(request.GET.get("page")),
@@ -54,16 +76,17 @@ def models(request: HttpRequest, member: Member) -> HttpResponse:
 @project_page(Role.RESEARCHER)
 def version(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     project = member.project
-    shown = get_object_or_404(ModelVersion, project=project, pk=pk)
-    about = saved(shown)
+    found = get_object_or_404(ModelVersion, project=project, pk=pk)
+    about = saved(found)
     report = about.get("report", {})
     plain = {name: value for name, value in report.items() if not isinstance(value, list | dict)}
     context = {
-        "version": shown,
-        "quality": quality_figures(project, shown),
+        "version": found,
+        "epochs": epochs_figure(report) if report.get("curve") else None,
+        "quality": quality_figures(project, found),
         "curve": curve_figure(project, until=pk),
-        "settings": _spelt(shown.settings | plain).items(),
-        "thresholds": list(zip(columns(project, shown), about.get("thresholds", []), strict=False)),
+        "settings": _spelt(found.settings | plain).items(),
+        "thresholds": list(zip(columns(project, found), about.get("thresholds", []), strict=False)),
         "report": report,
         "search": _search_table(report.get("search", [])),
     }

@@ -12,10 +12,11 @@ from rest_framework.response import Response
 
 from annotator.api.base import project_route, validated
 from annotator.jobs import tasks
-from annotator.models import Job, Member, ModelVersion, Role
+from annotator.models import Job, Member, ModelVersion, Project, Role
 from annotator.problems import restored, shown
-from annotator.tasks import RETRAIN, TRAIN
-from annotator.versions import prune, put_in_use, version_in_use
+from annotator.tasks import RETRAIN, RETRAIN_SLOW, TRAIN
+from annotator.versions import pause, prune, put_in_use, version_in_use
+from mlcore.bert import encoders
 from mlcore.model import MODELS, checked_settings
 from mlcore.problem import Problem
 
@@ -42,6 +43,7 @@ def job_json(job: Job, live: set[str] | None = None) -> dict[str, Any]:
         "details": job.details,
         "result": job.result,
         "error": job.error and shown(restored(job.error)),
+        "failed_encoder": encoders.failed_encoder(job.error),
         "finished": job.finished is not None,
         "worker": job.lane in (tasks.live_lanes() if live is None else live),
         "url": reverse("api-job", args=[job.project.slug, job.pk]),
@@ -70,6 +72,23 @@ def cancel(request: Request, member: Member, pk: int) -> Response:
     return Response(job_json(found))
 
 
+def standing_encoder(project: Project) -> str:
+    return project.model_settings.get("bert", {}).get("encoder", encoders.DEFAULT)
+
+
+def check_encoder(member: Member, name: str) -> None:
+    if name != standing_encoder(member.project) and not member.manages:
+        raise PermissionDenied
+    encoders.check_allowed(name)
+
+
+def hand_over(member: Member) -> None:
+    """Let the queue follow a manager's choice, even while the slower models pause."""
+    RETRAIN.enqueue_once(member.project)
+    if pause(member.project):
+        RETRAIN_SLOW.enqueue(member.project, member.user)
+
+
 @project_route(Role.RESEARCHER, "POST")
 def train(request: Request, member: Member) -> Response:
     body = validated(ModelBody, request.data)
@@ -77,27 +96,29 @@ def train(request: Request, member: Member) -> Response:
     standing = member.project.model_settings.get(kind, {})
     if "encoder" in standing:
         settings.setdefault("encoder", standing["encoder"])
-    if settings.get("encoder") != standing.get("encoder") and not member.manages:
-        raise PermissionDenied
+    if "encoder" in settings:
+        check_encoder(member, settings["encoder"])
     return Response(job_json(TRAIN.enqueue(member.project, member.user, kind=kind, settings=settings)), status=202)
 
 
 @project_route(Role.MANAGER, "POST")
 def driver(request: Request, member: Member) -> Response:
-    """Choose the kind of model behind the queue. One that was never trained is trained now."""
+    """Choose the kind of model behind the queue. One that was never trained is trained now, short of a download."""
     project = member.project
     project.driver = kind = validated(ModelBody, request.data)["model"]
+    if kind == "bert" and not version_in_use(project, kind) and encoders.download_size(standing_encoder(project)):
+        raise Problem("Train BERT first: its encoder has to be downloaded.")
     project.save(update_fields=["driver"])
     if kind != "quick" and not version_in_use(project, kind):
         TRAIN.enqueue(project, member.user, kind=kind, settings=project.model_settings.get(kind, {}))
-    RETRAIN.enqueue_once(project)
+    hand_over(member)
     return Response({"model": kind})
 
 
 @project_route(Role.MANAGER, "POST")
 def use_version(request: Request, member: Member, pk: int) -> Response:
     put_in_use(get_object_or_404(ModelVersion, project=member.project, pk=pk, pruned=False))
-    RETRAIN.enqueue_once(member.project)
+    hand_over(member)
     return Response({"version": pk})
 
 

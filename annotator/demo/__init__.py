@@ -7,6 +7,8 @@ from typing import Any
 from annotator.importing import import_records
 from annotator.models import Project
 from annotator.schemes import create_project
+from annotator.tasks import TRAIN
+from mlcore.bert.encoders import SMALL
 from mlcore.corpus import Unit
 from mlcore.records import Record, clause_entries, documents_from
 
@@ -14,13 +16,17 @@ FOLDER = files(__name__)
 SOURCE = "model-written"
 LABELLED_ARTICLES = 9
 TEST_ARTICLES = {2, 7, 13}
+CURVE_SHARES = [0.15, 0.3, 0.5, 0.75]  # of the answers, for the earlier points of the learning curve
 
 
 def add_demo() -> None:
     for slug, name, records in (("actions", "Демо: действия", articles), ("reasoning", "Демо: рассуждения", texts)):
         project = Project.objects.filter(slug=slug).first() or create_project(slug, name=name, preset=slug)
         if project.name == name and not project.batch_set.filter(published=True).exists():
+            project.model_settings = {"bert": {"encoder": SMALL}}
+            project.save(update_fields=["model_settings"])
             import_records(project, records(), "demo")
+            TRAIN.enqueue(project, kind="quick", settings={}, shares=CURVE_SHARES)
 
 
 def answered(codes: str) -> dict[str, Any]:

@@ -1,10 +1,11 @@
+import sys
 from argparse import ArgumentParser
 from typing import Any
 
 from annotator.jobs.running import run_here
 from annotator.management.base import KlauzaCommand, project_named
 from annotator.tasks import TRAIN
-from mlcore.bert.encoders import allow
+from mlcore.bert.encoders import DEFAULT, allow, download_size
 from mlcore.model import MODELS, checked_settings
 
 
@@ -29,4 +30,6 @@ class Command(KlauzaCommand):
             settings["encoder"] = allow(settings["encoder"])
         elif standing := named.model_settings.get(model, {}).get("encoder"):
             settings["encoder"] = standing
+        if model == "bert" and (size := download_size(encoder := settings.get("encoder", DEFAULT))):
+            print(f"{encoder} will be downloaded first: {size / 1e6:.0f} MB.", file=sys.stderr)
         self.print_lines([run_here(TRAIN, named, self.progress, kind=model, settings=settings)])

@@ -1,10 +1,9 @@
 // Draws every figure on the page, and works its buttons and clicks.
 
 import { element } from "../page.js";
-import { forImage, forScreen } from "./plot.js";
+import { CONFIG, forImage, forScreen } from "./plot.js";
 import { showTexts } from "./texts.js";
 
-const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false, doubleClick: false };
 const numbers = new Intl.NumberFormat(document.documentElement.lang, { maximumFractionDigits: 3 });
 
 function follow(lead) {

@@ -1,5 +1,6 @@
 // Turns a figure of analysis/figures.py into Plotly's data and layout.
 
+export const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false, doubleClick: false };
 const CHARACTER = 6.6; // the mean width of a tick's letter, in pixels
 const NARROW = 420;
 
