@@ -20,29 +20,30 @@ from mlcore.active.hints import Hints
 from mlcore.active.quick import QuickModel
 from mlcore.active.selection import choose
 from mlcore.corpus import Dataset, Document, Example, Scheme, examples_of, parse_all
-from mlcore.evaluation.metrics import summary
+from mlcore.evaluation.metrics import macro_f1, summary
 from mlcore.records import documents_from
 
 
 def quality(folder: Path) -> None:
     print("| Corpus | Labels | Quick: macro-F1 | mAP | TF-IDF: macro-F1 | mAP |\n|---|---|---|---|---|---|")
-    for name in ("relations", "aspects", "reasoning"):
+    for name in ("aspects", "reasoning"):
         corpus = load_corpus(folder, name)
         ways = {"test": [corpus.given_split()]} if corpus.in_test.any() else {}
-        if name != "relations":
-            ways["folds"] = group_splits(corpus.data)
+        ways["folds"] = group_splits(corpus.data)
         for way, splits in ways.items():
             for labels in (None,) if way == "test" and len(ways) > 1 else (50, 200, 1000, None):
                 ours = measure(partial(QuickModel, corpus.scheme), splits, labels)
                 theirs = measure(partial(TfIdf, corpus.scheme), splits, labels)
                 print(f"| {name}, {way} | {labels or 'all'} |", *(f"{figure:.3f} |" for figure in (*ours, *theirs)))
-        if name == "relations":
-            confidence(corpus.scheme, *corpus.given_split())
+    relations = load_corpus(folder, "relations")
+    confidence(relations.scheme, *relations.given_split())
 
 
 def confidence(scheme: Scheme, train: Dataset, test: Dataset) -> None:
     model = QuickModel(scheme)
-    model.fit(train)
+    held = model.fit(train)
+    assert held
+    print(f"Relations, cross-validation on the training documents: {macro_f1(train.targets, held.predicted):.3f}")
     scores = model.score(test.examples)
     predicted = model.decide(scores)
     report = summary(test.targets, predicted, scores, test.groups, scheme.labels, scheme.multi)

@@ -30,7 +30,8 @@ HEAD_START = 4.0  # log-odds, for a token that a template of the label matches
 SHARPNESS = 0.7  # of pointing, when spans are drawn
 REACH_SHARES = (0.15, 0.2, 0.45, 0.2)
 ENOUGH = 0.5  # a token is worth having in a span if it is at least this likely, beside the likeliest
-PATIENCE = 5  # a label's marked spans at which the correction has half its force
+FEW_SPANS = 5  # until an action has so many, it covers its unit
+PATIENCE = 10  # a label's marked spans at which the correction has half its force
 PROBE = "слово"  # its vector tells whether the word vectors are still the same
 
 
@@ -85,7 +86,7 @@ class Network(nn.Module):
         lengths = [len(units[row].lemmas) for row in rows.tolist()]
         read, _ = self.decoder(pack_padded_sequence(inputs, lengths, batch_first=True, enforce_sorted=False))
         read, _ = pad_packed_sequence(read, batch_first=True, total_length=pointing.shape[1])
-        trust = (self.marked / (self.marked + PATIENCE))[labels, None]
+        trust = 1 if self.training else (self.marked / (self.marked + PATIENCE))[labels, None]
         return governed + trust * (2 * self.correction(self.dropout(read))[..., 0] - 0.5 * governed)
 
 
@@ -163,7 +164,7 @@ def divide(
     if len(network.probe) != len(weights["probe"]) or not np.allclose(network.probe, weights["probe"], atol=1e-4):
         raise Problem("This model was trained with other word vectors. Restore KLAUZA_VECTORS, or train it again.")
     network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
-    covering = actions & (weights["marked"] < PATIENCE)
+    covering = actions & (weights["marked"] < FEW_SPANS)
     spans: list[list[Span]] = [[] for _ in examples]
     wanted = [n for n, words in enumerate(units) if predicted[n].any() and words.lemmas]
     wanted.sort(key=lambda n: len(units[n].lemmas))

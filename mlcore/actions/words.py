@@ -12,6 +12,7 @@ from mlcore.active.cues import NOWHERE, PREDICATES, Reading
 from mlcore.active.features import derived_for
 from mlcore.active.hints import Hints
 from mlcore.corpus import Document, Example
+from mlcore.language.roles import COPULAS
 
 BUCKETS = 2**14  # of hashed cues; the first is for none
 CUES = 16  # a token
@@ -82,7 +83,8 @@ def _reaches(text: Reading, inside: list[int]) -> np.ndarray:
     """Four guesses at what a token speaks for, since neither the tree nor the punctuation is always right.
 
     They are its phrase with the clauses under it; that phrase alone; from the token to the end of the former; and
-    from the token to the next break. A word that only serves another, as a preposition does, has that one's phrase.
+    from the token to the next break. A word that only serves another, as a preposition does, has that one's phrase,
+    and either side of «цель — поиск» has the whole.
     """
     place = {n: at for at, n in enumerate(inside)}
     heads = [place.get(text.heads[n], NOWHERE) for n in inside]
@@ -103,5 +105,8 @@ def _reaches(text: Reading, inside: list[int]) -> np.ndarray:
         served = at
         while relations[served] in DEPENDENT and heads[served] != NOWHERE:
             served = heads[served]
+        if relations[served] in ("nsubj", "xcomp") and heads[served] != NOWHERE:
+            predicate = text.tokens[inside[heads[served]]]
+            served = heads[served] if predicate.pos == "NOUN" or predicate.lemma in COPULAS else served
         reaches[at] = whole[served], own[served], (at, max(at, whole[served][1])), (at, pause)
     return reaches
