@@ -17,3 +17,4 @@ PREDICT_TEXT = Task(
 )
 PREDICT_FILE = Task("predict-file", _("Predictions for new texts"), "long", "analysis.trying.predicting.of_file")
 LOOK_INSIDE = Task("look-inside", _("Inside the model"), "long", "analysis.inside.job.analyse")
+ABLATE = Task("ablate", _("Ablation of words"), "interactive", "analysis.ablation.text.ablate")

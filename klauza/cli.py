@@ -10,6 +10,7 @@ COMMANDS = {
     "export": "print a project's texts and answers",
     "train": "train a model and print its scores",
     "predict": "label files with a project's model",
+    "explain": "show which words a model's probability rests on",
     "parse": "find clauses and cognitive actions, with no project",
     "member": "give a user a role in a project",
     "token": "print an API token for a user",

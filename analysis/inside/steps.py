@@ -14,4 +14,5 @@ class Step(NamedTuple):
 
 STEPS = [
     Step("layers", "analysis.layers.computing.compute", ("bert",)),
+    Step("markers", "analysis.ablation.corpus.compute"),
 ]
