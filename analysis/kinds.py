@@ -15,6 +15,7 @@ KINDS = {
         _("Quick model"),
         _("Logistic regression on lemmas, grammar and neighbours. Trains in seconds and needs no download."),
     ),
+    "bert": Kind("BERT", _("A pretrained encoder, fine-tuned on the answers. Once trained, it retrains as they grow.")),
     "templates": Kind(
         _("Template rules"),
         _("Patterns of words and syntax that mark a label. They make suggestions before the first answer."),
@@ -23,7 +24,6 @@ KINDS = {
         _("The paper's model"),
         _("Classifiers on template matches and word features, with settings chosen by a grid search."),
     ),
-    "bert": Kind("BERT", _("A pretrained encoder, fine-tuned on the answers. Once trained, it retrains as they grow.")),
     "stacking": Kind(
         _("Stacking ensemble"),
         _("XGBoost, CatBoost and a random forest on TF-IDF, joined by a logistic regression. Needs no download."),

@@ -21,7 +21,8 @@ def epochs_figure(report: dict[str, Any]) -> Figure:
     }
     curve, table = report.get("curve", []), Table(_("Epoch"), *names.values())
     rows = [table.add(point["epoch"], *(point[key] for key in names)) for point in curve]
-    epochs = {"mode": "lines+markers", "x": [point["epoch"] for point in curve], "customdata": rows}
+    epochs: dict[str, Any] = {"mode": "lines+markers", "x": [point["epoch"] for point in curve], "customdata": rows}
+    epochs["cliponaxis"] = False
     traces = [
         epochs | {"name": name, "meta": key, "y": [point[key] for point in curve], "marker": marker(series, 7)}
         for series, (key, name) in enumerate(names.items())
@@ -29,7 +30,7 @@ def epochs_figure(report: dict[str, Any]) -> Figure:
     layout: dict[str, Any] = {
         "height": 300,
         "showlegend": True,
-        "xaxis": {"title": {"text": _("Epoch")}, "dtick": 1 + len(curve) // 15},
+        "xaxis": {"title": {"text": _("Epoch")}, "dtick": 1 + len(curve) // 15, "rangemode": "nonnegative"},
         "yaxis": {"rangemode": "tozero"},
     }
     if (best := report.get("best_epoch")) is not None:

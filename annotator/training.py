@@ -24,6 +24,7 @@ from mlcore.model import HeldOut, Model, model_class
 from mlcore.problem import Problem
 
 SEED = 0
+LEARNT = "learnt.npy"  # the groups that a version with a validation set trained on
 LIBRARIES = ["klauza", "numpy", "scipy", "scikit-learn", "torch", "slovnet", "pymorphy3"]
 
 
@@ -140,7 +141,7 @@ def fit(
             "next_after": int(model.retrain_share * len(answers.data)),
             "asked": settings,
         },
-        validation_f1=validation_f1(answers, held_out, held_out.predicted) if held_out else None,
+        validation_f1=known_f1(answers.data.targets[held_out.rows], held_out.predicted) if held_out else None,
         seconds=time.monotonic() - began,
         automatic=automatic,
     )
@@ -164,26 +165,32 @@ def fit(
 
 
 def replaces(version: ModelVersion, held_out: HeldOut | None, answers: Snapshot) -> bool:
-    """A model with a validation set must do as well on it as the version in use, which never trained on it.
+    """A model with a validation set must do as well as the version in use, on the part that neither learnt from.
 
-    One that does worse has its rival's number and score in its snapshot, under "beaten_by".
+    One that does worse has both scores and its rival's number in its snapshot, under "beaten_by".
     """
+    if not (held_out and held_out.method == "validation"):
+        return True
+    data = answers.data
+    np.save(version.folder / LEARNT, np.unique(np.delete(data.groups, held_out.rows)))
     current = version_in_use(version.project, version.kind)
-    if not (held_out and held_out.method == "validation" and current and current.label_ids == version.label_ids):
+    if not (current and current.label_ids == version.label_ids):
         return True
     try:
+        fair = ~np.isin(data.groups[held_out.rows], np.load(current.folder / LEARNT))  # few groups move the cut
         rival: Model = loaded(current.folder)
-    except Problem:
+    except (Problem, FileNotFoundError):  # a rival with no file had no validation set
         return True
-    predicted = rival.decide(rival.score([answers.data.examples[row] for row in held_out.rows]))
-    to_beat = validation_f1(answers, held_out, predicted) or 0
-    if (version.validation_f1 or 0) < to_beat:
-        version.snapshot["beaten_by"] = {"version": current.pk, "validation_f1": to_beat}
-    return "beaten_by" not in version.snapshot
+    shared = data.take(held_out.rows[fair])
+    own = known_f1(shared.targets, held_out.predicted[fair]) or 0
+    to_beat = known_f1(shared.targets, rival.decide(rival.score(shared.examples))) or 0
+    if own < to_beat:
+        version.snapshot["beaten_by"] = {"version": current.pk, "its_f1": to_beat, "own_f1": own}
+    return own >= to_beat
 
 
-def validation_f1(answers: Snapshot, held_out: HeldOut, predicted: np.ndarray) -> float | None:
-    score = macro_f1(answers.data.targets[held_out.rows], predicted)
+def known_f1(targets: np.ndarray, predicted: np.ndarray) -> float | None:
+    score = macro_f1(targets, predicted)
     return None if np.isnan(score) else float(score)
 
 

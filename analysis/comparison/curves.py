@@ -17,7 +17,8 @@ from annotator.models import Project
 from mlcore.model import MODELS
 
 MOST_POINTS = 300
-BINS = 10
+FEWEST_BINS, MOST_BINS = 3, 10
+ANSWERS_A_BIN = 20
 DASHES = ["solid", "dash", "dashdot"]
 
 
@@ -40,10 +41,11 @@ def curves(targets: np.ndarray, scores: np.ndarray) -> dict[str, tuple[np.ndarra
 
 
 def calibration(targets: np.ndarray, scores: np.ndarray) -> list[tuple[float, float, int]]:
-    """For each tenth of the probabilities that has any: their mean, the share of yes, and their number."""
+    """For each even stretch of the probabilities that has any: their mean, the share of yes, and their number."""
     known = ~np.isnan(targets)
     truth, score = targets[known], scores[known]
-    bins = np.searchsorted(np.linspace(0, 1, BINS + 1)[1:-1], score)
+    count = min(MOST_BINS, max(FEWEST_BINS, len(score) // ANSWERS_A_BIN))
+    bins = np.searchsorted(np.linspace(0, 1, count + 1)[1:-1], score)
     return [
         (float(score[bins == n].mean()), float(truth[bins == n].mean()), int((bins == n).sum()))
         for n in np.unique(bins)

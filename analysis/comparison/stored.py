@@ -12,7 +12,7 @@ from analysis.comparison.measures import MEASURES, estimate
 from analysis.tasks import COMPARE
 from annotator.models import Job, Label, Project
 from annotator.scoring import Evaluation
-from mlcore.evaluation.metrics import outcomes
+from mlcore.evaluation.metrics import outcomes, summary
 
 NEGATIVE = re.compile(r"(0|false|no|non|not|нет|не|без)(\b|_)", re.IGNORECASE)
 FOLDER: Path = settings.MODELS_FOLDER / "comparisons"
@@ -44,7 +44,8 @@ class Comparison:
 
     def baselines(self, column: int) -> list[str]:
         """Every label at once is no answer in a scheme of one label a unit."""
-        return ["commonest", "always"] if self.multi or column < len(self.labels) else ["commonest"]
+        same = self.arrays["predicted commonest"][0, self.columns(column)].all()
+        return ["commonest", "always"] if (self.multi or column < len(self.labels)) and not same else ["commonest"]
 
     def evaluation(self, kind: str) -> Evaluation:
         names = ("unit_ids", "targets", f"predicted {kind}", f"scores {kind}", "groups")
@@ -55,15 +56,40 @@ class Comparison:
         drawn = self.arrays[f"drawn {name}"] - (self.arrays[f"drawn {minus}"] if minus else 0)
         return {measure: estimate(values[column]) for measure, values in zip(MEASURES, drawn, strict=True)}
 
+    def widened(self, kind: str, column: int) -> dict[str, Any]:
+        """A model's estimates. With no mistake every resample is perfect, so a share's interval takes in the
+        dashboard's, which is no narrower than Wilson's, and an interval that still has no width is left out.
+        """
+        found, scored, columns = self.estimates(kind, column), self.evaluation(kind), self.columns(column)
+        targets, predicted = scored.targets[:, columns], scored.predicted[:, columns]
+        # Accuracy is the recall of a label that every answered unit has and every right prediction gives.
+        answered = np.where(np.isnan(targets).all(axis=1), np.nan, 1)
+        pair = (
+            np.column_stack([answered, targets[:, 0]]),
+            np.column_stack([_right(targets, predicted), predicted[:, 0]]),
+        )
+        rates = summary(*pair, pair[1], scored.groups, ["right", "label"], True)["labels"]
+        least = {"accuracy": rates["right"]["recall_interval"]}
+        if len(columns) == 1:
+            least |= {name: rates["label"][f"{name}_interval"] for name in ("precision", "recall", "f1")}
+        for name, cell in found.items():
+            ends = [*(cell["interval"] or ()), *(least.get(name) or ())]
+            cell["interval"] = [min(ends), max(ends)] if len(set(ends)) > 1 else None
+        return found
+
     def differing(self, first: str, second: str, column: int) -> dict[str, np.ndarray]:
         """The rows on which two models' predictions differ, by which of them is right."""
         columns = self.columns(column)
         targets = self.arrays["targets"][:, columns]
         one, other = (self.arrays[f"predicted {kind}"][:, columns] for kind in (first, second))
         differ = ((one != other) & ~np.isnan(targets)).any(axis=1)
-        right, also = (~outcomes(targets, side)[1:].any(axis=(0, 2)) for side in (one, other))
+        right, also = _right(targets, one), _right(targets, other)
         sides = {"first": right, "second": also, "neither": ~right & ~also}
         return {side: np.flatnonzero(differ & rows) for side, rows in sides.items()}
+
+
+def _right(targets: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    return ~outcomes(targets, predicted)[1:].any(axis=(0, 2))
 
 
 def latest(project: Project) -> Comparison | None:

@@ -59,7 +59,7 @@ def summary(member: Member, comparison: Comparison, choice: Chosen) -> dict[str,
         "made": comparison.job.finished,
         "stale": answered or list(in_use) != about["in_use"],
         "label": comparison.labels[column].code if column < len(comparison.labels) else None,
-        "models": [model | {"measures": comparison.estimates(model["model"], column)} for model in about["models"]],
+        "models": [model | {"measures": comparison.widened(model["model"], column)} for model in about["models"]],
         "baselines": [
             {"baseline": name, "measures": comparison.estimates(name, column)} for name in comparison.baselines(column)
         ],

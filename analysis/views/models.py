@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from analysis.curve import curve_figure
-from analysis.kinds import described
+from analysis.kinds import KINDS, described
 from analysis.quality import quality_figures
 from analysis.tuning import encoder_form, epochs_figure
 from analysis.versions import columns, saved
@@ -17,7 +17,6 @@ from annotator.models import Job, Member, ModelVersion, Project, Role, Unit
 from annotator.problems import restored, shown
 from annotator.tasks import RETRAIN_SLOW, TRAIN
 from annotator.versions import disk_size, pause
-from mlcore.model import MODELS
 
 HISTORY_PAGE = 20
 
@@ -43,7 +42,7 @@ def kinds_of(project: Project) -> list[dict[str, Any]]:
             "settings": project.model_settings.get(kind, {}),
             "job": jobs.get(kind),
         }
-        for kind in MODELS
+        for kind in KINDS
     ]
 
 

@@ -1,15 +1,17 @@
 import shutil
 import uuid
 
+import numpy as np
 import pytest
 from django.core.management import CommandError, call_command
 
 from annotator import ranking, versions
 from annotator.jobs.running import perform
 from annotator.jobs.tasks import cancel
-from annotator.models import Job, ModelVersion, Project, QueueEntry
+from annotator.models import Job, ModelVersion, Project, QueueEntry, Unit
 from annotator.suggestions import pool_scores
 from annotator.tasks import RETRAIN_SLOW, TRAIN
+from annotator.training import LEARNT
 from mlcore.bert import encoders
 from mlcore.bert.model import BertModel
 
@@ -84,7 +86,7 @@ def test_a_used_up_pool_is_drawn_again(bert, add, manager, post, work, answer, m
 def test_a_version_that_validates_worse_is_not_used_and_the_page_says_so(bert, train, tiny, manager, post):
     worse = train("bert", encoder=tiny, recipe="paper", epochs=1)
     assert BERTS.get(in_use=True) == bert
-    assert worse.validation_f1 < worse.snapshot["beaten_by"]["validation_f1"]
+    assert worse.validation_f1 == worse.snapshot["beaten_by"]["own_f1"] < worse.snapshot["beaten_by"]["its_f1"]
     assert f"did not replace version {bert.pk}" in manager.get(PAGE).text
     assert Project.objects.get().model_settings == {"bert": {"encoder": tiny, "epochs": 1}}
     assert manager.get(f"{PAGE}{worse.pk}/").context["epochs"]["rows"][0][0] == 1
@@ -94,6 +96,11 @@ def test_a_version_that_validates_worse_is_not_used_and_the_page_says_so(bert, t
     assert manager.get(PAGE).context["spare"] == manager.get(f"{API}versions/{bert.pk}/").json()["bytes"] > 0
     assert post(manager, "versions/prune/").json() == {"pruned": 1}
     assert (bert.folder.exists(), worse.folder.exists()) == (False, True)
+
+
+def test_the_version_in_use_gets_no_credit_for_answers_it_learnt_from(bert, train, tiny):
+    np.save(bert.folder / LEARNT, list(Unit.objects.values_list("group", flat=True)))
+    assert train("bert", encoder=tiny, recipe="paper", epochs=1).in_use
 
 
 @pytest.mark.parametrize("setback", ["failed", "cancelled"])

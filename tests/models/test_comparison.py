@@ -50,7 +50,7 @@ def test_the_curves_agree_with_scikit_learn():
     assert np.allclose(found["roc"], metrics.roc_curve(targets, scores, drop_intermediate=False)[:2])
     precision, recall, _ = metrics.precision_recall_curve(targets, scores)
     assert np.allclose(np.array(found["pr"])[:, 1:], [recall[-2::-1], precision[-2::-1]])
-    shares, means = calibration_curve(targets[:, 0], scores[:, 0], n_bins=10)
+    shares, means = calibration_curve(targets[:, 0], scores[:, 0], n_bins=3)
     assert np.allclose(np.array(calibration(targets, scores))[:, :2].T, [means, shares])
 
 
@@ -82,7 +82,8 @@ def test_models_are_rescored_on_the_present_test_answers(add, train, tiny, compa
     found = researcher.get(API).json()["comparison"]
     assert (found["method"], found["n"], found["label"], found["stale"]) == ("test", 50, "reasoning", False)
     quick, bert = (model["measures"]["accuracy"]["value"] for model in found["models"])
-    assert quick > 0.9 > bert and found["baselines"][1]["measures"]["f1"]["value"] == pytest.approx(2 / 3)
+    assert quick > 0.9 > bert and found["baselines"][-1]["measures"]["f1"]["value"] == pytest.approx(2 / 3)
+    assert all(low < high for low, high in (m["interval"] for m in list(found["models"][0]["measures"].values())[:4]))
     difference, right = found["difference"]["measures"]["accuracy"], found["difference"]["right"]
     assert difference["value"] == pytest.approx((right["first"]["count"] - right["second"]["count"]) / 50)
     assert difference["value"] == pytest.approx(quick - bert) and difference["interval"][0] > 0
