@@ -1,7 +1,8 @@
 """Fits mlcore/actions/weights.json: `python -m benchmarks.parser_weights DATA_FOLDER`.
 
-It learns from the model-labelled sentences of actions.jsonl, and from the articles of articles.jsonl and
-relations.jsonl whose model-labelled stretches are in parser_labels.jsonl.
+It learns from the model-labelled sentences of actions.jsonl, and from the articles of articles.jsonl,
+relations.jsonl and styles.jsonl whose model-labelled stretches are in parser_labels.jsonl. A record there with "judged"
+was labelled only in those sentences, each for one action. One with "split": "test" is never learnt from.
 """
 
 import json
@@ -23,10 +24,12 @@ MATCH_PRIOR = 4.5  # log-odds that a certain match adds before any fitting
 GROUP_PRIOR = 0.5  # and that any match adds
 NEIGHBOUR_PRIOR = 1.0
 RUNNING = ("1.1", "3.2", "3.3", "3.4")  # actions that go on for several sentences
-MARKED = ("2.2", "2.3", "3.1")  # actions that their markers alone decide as well
+MARKED = ("2.2", "2.3")  # actions that their markers alone decide as well
 BORROWED_FINDINGS = {"1.1": 3.0, "3.3": -2.0}  # findings in an introduction are other people's
-SPREADS = {"own": 0.5, "own around": 1.5, "other": 0.9, "group": 0.5, "template": 0.5, "cue": 0.5, "around": 0.5}
+SPREADS = {"own": 0.5, "own around": 1.5, "other": 0.9, "group": 0.5, "template": 0.5, "cue": 0.5, "around": 0.9}
 EXTRA_WEIGHT = 0.6  # of a sentence from parser_labels.jsonl
+LOCAL = 0.4  # what is left of the spreads of context for an action that does not run on
+LEAN = 0.3  # log-odds; a new article scores lower than those fitted, so the cut is lowered
 STEPS = 9
 
 
@@ -34,14 +37,17 @@ class Article(NamedTuple):
     name: str
     document: Document  # cut into clauses
     sentences: np.ndarray  # rows of start and end, as labelled
-    targets: np.ndarray  # those sentences × actions
+    targets: np.ndarray  # those sentences × actions; NaN where nobody judged
     extra: bool
+    test: bool
 
 
 def read_articles(folder: Path) -> list[Article]:
     records = read_records(folder, "actions")
     texts = {
-        record["id"]: record["text"] for name in ("articles", "relations") for record in read_records(folder, name)
+        record["id"]: record["text"]
+        for name in ("articles", "relations", "styles")
+        for record in read_records(folder, name)
     }
     extras = [
         {**record, "text": texts[record["id"]]} for record in read_records(Path(__file__).parent, "parser_labels")
@@ -51,13 +57,22 @@ def read_articles(folder: Path) -> list[Article]:
     for record, document in zip(records + extras, documents, strict=True):
         if extra := "stretches" in record:
             sentences = np.array([(sentence.start, sentence.end) for sentence in document.parse])
-            stretches = [np.array(record["stretches"].get(code, [])).reshape(-1, 2) for code in ACTIONS]
-            targets = np.array([holding(spans, sentences).any(axis=0) for spans in stretches]).T
+            targets = covered(sentences, record["stretches"]).astype(float)
+            if "judged" in record:
+                targets[~covered(sentences, record["judged"])] = np.nan
         else:
             sentences = np.array([(clause["start"], clause["end"]) for clause in record["clauses"]])
             targets = np.array([[code in clause["labels"] for code in ACTIONS] for clause in record["clauses"]])
-        articles.append(Article(record["id"], document, sentences, targets, extra))
+        articles.append(
+            Article(record["id"], document, sentences, targets, extra, record.get("split") == "test" and extra)
+        )
     return articles
+
+
+def covered(sentences: np.ndarray, stretches: dict[str, list[list[int]]]) -> np.ndarray:
+    """Sentences × actions."""
+    spans = [np.array(stretches.get(code, [])).reshape(-1, 2) for code in ACTIONS]
+    return np.array([holding(of_action, sentences).any(axis=0) for of_action in spans]).T
 
 
 def holding(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
@@ -67,7 +82,7 @@ def holding(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
 
 
 class Rows(NamedTuple):
-    """An article's sentences as the parser cuts them."""
+    """An article's judged sentences as the parser cuts them. Targets and weights have a column for each action."""
 
     names: list[str]
     features: np.ndarray
@@ -78,9 +93,11 @@ class Rows(NamedTuple):
 def rows_of(article: Article) -> Rows:
     features = builtin_parser().features(article.document)
     spans = np.array([(sentence.start, sentence.end) for sentence in article.document.parse])
-    targets = (holding(article.sentences, spans).T | holding(spans, article.sentences)) @ article.targets
-    weights = np.full(len(spans), EXTRA_WEIGHT if article.extra else 1.0)
-    return Rows(list(features), np.column_stack(list(features.values())), targets, weights)
+    same = holding(article.sentences, spans).T | holding(spans, article.sentences)
+    targets = same @ (article.targets == 1)
+    weights = (same @ ~np.isnan(article.targets)) * (EXTRA_WEIGHT if article.extra else 1.0)
+    judged = weights.any(axis=1)
+    return Rows(list(features), np.column_stack(list(features.values()))[judged], targets[judged], weights[judged])
 
 
 def prior(name: str, action: str) -> tuple[float, float]:
@@ -90,23 +107,26 @@ def prior(name: str, action: str) -> tuple[float, float]:
         return -3.5, 3.0
     if name == "findings in the introduction":
         return BORROWED_FINDINGS.get(action, 0), SPREADS["own"]
+    reach = 1 if action in RUNNING else LOCAL
     if label not in ACTIONS:
-        return 0, SPREADS["around" if name.endswith("around") or name.startswith(("section", "clos")) else "cue"]
+        around = name.endswith("around") or name.startswith(("section", "clos"))
+        return 0, reach * SPREADS["around"] if around else SPREADS["cue"]
     if view.startswith(("group", "template")):
         return GROUP_PRIOR * view.startswith("group"), SPREADS[view.split()[0]] * (label == action)
     if label != action:
-        return 0, SPREADS["other"]
+        return 0, SPREADS["other"] * (1 if view == "here" else reach)
     if view == "here":
         return MATCH_PRIOR, SPREADS["own"]
-    return NEIGHBOUR_PRIOR * (action in RUNNING), SPREADS["own around"]
+    return NEIGHBOUR_PRIOR * (action in RUNNING), reach * SPREADS["own around"]
 
 
 def fit(parts: list[Rows]) -> Weights:
-    """A logistic regression for each action, by Newton's method, shifted so that its best cut falls at one half."""
+    """A logistic regression for each action, by Newton's method, shifted so that its cut falls at one half."""
     names = parts[0].names
-    features, targets, shares = (np.concatenate([part[n] for part in parts]).astype(float) for n in (1, 2, 3))
+    features, targets, all_shares = (np.concatenate([part[n] for part in parts]).astype(float) for n in (1, 2, 3))
     fitted = {}
-    for action, truth in zip(ACTIONS, targets.T, strict=True):
+    judged_in_full = all_shares.all(axis=1)  # candidates for a rare action would pull the cut up
+    for action, truth, shares in zip(ACTIONS, targets.T, all_shares.T, strict=True):
         if action in MARKED:
             continue
         means, spreads = np.array([prior(name, action) for name in names]).T
@@ -118,7 +138,7 @@ def fit(parts: list[Rows]) -> Weights:
             gradient = columns.T @ (shares * (scores - truth)) + precisions * (weights - means)
             curvature = (columns.T * (shares * scores * (1 - scores))) @ columns + np.diag(precisions)
             weights -= np.linalg.solve(curvature, gradient)
-        weights[0] -= logit(best_cut(sigmoid(columns @ weights)))
+        weights[0] += LEAN - logit(best_cut(sigmoid(columns[judged_in_full] @ weights)))
         fitted[action] = {names[n]: round(float(w), 2) for n, w in zip(used, weights, strict=True) if abs(w) >= 0.01}
     return fitted
 
@@ -130,7 +150,7 @@ def best_cut(scores: np.ndarray) -> np.ndarray:
 
 
 def main(folder: Path) -> None:
-    weights = fit([rows_of(article) for article in read_articles(folder)])
+    weights = fit([rows_of(article) for article in read_articles(folder) if not article.test])
     WEIGHTS.write_text(json.dumps(weights, ensure_ascii=False, indent=1) + "\n", encoding="utf-8")
 
 
