@@ -26,6 +26,8 @@ REASONS = {
     "test": _("Test set: no suggestions"),
     "overlap": _("Labelled by several people: no suggestions"),
     "recut": _("Newly split or merged"),
+    "sent": _("Chosen by a researcher"),
+    "recheck": _("You sent it for a recheck"),
     "reading": "",
 }
 
@@ -140,6 +142,7 @@ def described(sight: Sight, units: Sequence[Unit], passages: dict[int, Item]) ->
                 "blind": unit.blind,
                 "why": why(project, unit, turn),
                 "held": bool(turn and turn.state == Turn.State.HELD),
+                "recheck": bool(turn and turn.state == Turn.State.LOOKED and turn.reason == "recheck"),
                 "suggestion": suggestions[unit.pk],
                 "answer": answer_json(project, sight.answers.get(unit.pk)),
                 "previous": sight.previous(unit),

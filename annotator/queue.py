@@ -10,14 +10,16 @@ from django.utils import timezone
 
 from annotator import consensus
 from annotator.models import Member, QueueEntry, Turn, Unit
+from annotator.models.corpus import BLIND
 
 LEASE = timedelta(minutes=15)
+RECHECK = {"state": Turn.State.LOOKED, "reason": "recheck"}  # a turn that waits for a second look; an answer ends it
 
 Offer = tuple[int, str, int | None]  # unit, reason, and the label that the reason speaks of
 
 
 def lease_next(member: Member, count: int, have: Collection[int] = ()) -> list[int]:
-    """Units already held, then the head of the queue, then the random order behind it."""
+    """Units already held, then those that were sent, then the head of the queue, then the random order behind it."""
     with transaction.atomic():
         wait_for_own_requests(member)
         now = timezone.now()
@@ -30,7 +32,9 @@ def lease_next(member: Member, count: int, have: Collection[int] = ()) -> list[i
             Turn.objects.filter(pk__in=[mine[unit] for unit in units], state=Turn.State.HELD).update(
                 expires=now + LEASE
             )
-        for offers in (head, tail):
+        again = Turn.objects.filter(project=member.project, user=member.user, unit__retired=False, **RECHECK)
+        units += again.exclude(unit__in=have).order_by("pk").values_list("unit", flat=True)[: count - len(units)]
+        for offers in (sent, head, tail):
             if len(units) < count:
                 units += take(member, offers(member, count - len(units), have), now)
         return units
@@ -48,10 +52,32 @@ def lease_these(member: Member, unit_ids: Collection[int], reason: str = "readin
         take(member, [(unit, reason, None) for unit in free], now)
 
 
+def send(member: Member, unit_ids: Collection[int]) -> tuple[int, int]:
+    """Put unlabelled units before all others, by a negative `order`, and labelled ones before the sender alone.
+
+    Gives the number of each. Blind units are left out: no model may influence them.
+    """
+    units = Unit.objects.live(member.project).filter(~BLIND, pk__in=unit_ids)
+    with transaction.atomic():
+        wait_for_own_requests(member)
+        unlabelled = units.exclude(state=Unit.State.LABELLED)
+        unlabelled.filter(order__gte=0).update(order=-1 - F("order"))
+        labelled = list(units.filter(state=Unit.State.LABELLED).values_list("pk", flat=True))
+        turns = (Turn(project=member.project, unit_id=unit, user=member.user, **RECHECK) for unit in labelled)
+        Turn.objects.bulk_create(turns, ignore_conflicts=True)
+        Turn.objects.filter(unit__in=labelled, user=member.user, expires=None).update(**RECHECK)
+        return unlabelled.count(), len(labelled)
+
+
 def open_to(member: Member) -> QuerySet[Unit]:
     had_turn = Exists(Turn.objects.filter(unit=OuterRef("pk"), user=member.user))
     units = Unit.objects.of(member.project).filter(~had_turn, free__gt=0)
     return units.select_for_update(skip_locked=True, of=["self"])
+
+
+def sent(member: Member, count: int, have: Collection[int]) -> list[Offer]:
+    units = open_to(member).filter(order__lt=0).exclude(pk__in=have).order_by("order")
+    return [(unit, "sent", None) for unit in units.values_list("pk", flat=True)[:count]]
 
 
 def head(member: Member, count: int, have: Collection[int]) -> list[Offer]:

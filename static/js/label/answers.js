@@ -17,7 +17,9 @@ export function answerOn(unit) {
   return { key: unit.key, state: unit.labels ? "labelled" : "withdrawn", labels: unit.labels ?? [], spans: [], note: "" };
 }
 
-export const isAnswered = (unit) => ["labelled", "skipped"].includes(answerOn(unit)?.state);
+/** A recheck waits for a newer answer than the one that it came with. */
+export const isAnswered = (unit) =>
+  ["labelled", "skipped"].includes(answerOn(unit)?.state) && !(unit.recheck && answerOn(unit).key === unit.answer?.key);
 
 /** Take `answer` for the latest on a unit, in the place of `before`. */
 export function settle(unit, answer, before) {

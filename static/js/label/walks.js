@@ -87,15 +87,18 @@ class Walk {
 }
 
 export class Queue extends Walk {
+  #rechecks = []; // the server offers these until they are answered, even if this page has been past them
+
   get upcoming() {
     return this.items.slice(this.index + 1).filter((item) => !isAnswered(item));
   }
 
   async more() {
     const open = this.items.filter((item) => !isAnswered(item)).map((item) => item.unit);
-    const have = [...new Set([...open, ...waiting().map(({ answer }) => answer.unit)])];
+    const have = [...new Set([...open, ...this.#rechecks, ...waiting().map(({ answer }) => answer.unit)])];
     const { items } = await call("queue/", { count: Math.max(1, AHEAD - this.upcoming.length), have });
     this.finished = !items.length;
+    this.#rechecks.push(...items.filter((item) => item.recheck).map((item) => item.unit));
     // Some may have been answered meanwhile, with their sentence or in another tab.
     this.items.push(...this.unknown(items).filter((item) => !isAnswered(item)));
   }
