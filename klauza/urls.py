@@ -7,4 +7,5 @@ urlpatterns = [
     path("", include("analysis.articles.urls")),
     path("", include("analysis.ablation.urls")),
     path("", include("analysis.inside.urls")),
+    path("", include("analysis.layers.urls")),
 ]

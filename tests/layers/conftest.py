@@ -1,0 +1,53 @@
+import os
+
+import pytest
+
+from annotator.importing import import_records
+from annotator.schemes import create_project
+from tests.mlcore.bert.tiny import build_encoder, texts
+
+# Compiling UMAP takes half a minute. For a few dozen texts, plain Python is faster.
+os.environ["NUMBA_DISABLE_JIT"] = "1"
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("encoder")
+    build_encoder(folder)
+    return str(folder)
+
+
+@pytest.fixture(autouse=True)
+def brief(monkeypatch, tmp_path, encoder):
+    monkeypatch.setenv("KLAUZA_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("KLAUZA_ENCODERS", encoder)
+    monkeypatch.setattr("mlcore.bert.layers.FIRST_EPOCHS", 15)
+    monkeypatch.setattr("mlcore.bert.layers.EPOCHS", 11)
+
+
+@pytest.fixture
+def project(db, encoder):
+    """80 labelled texts, 6 unlabelled ones and 6 of the test set, and no model yet."""
+    project = create_project("inside", preset="reasoning")
+    project.model_settings = {"bert": {"encoder": encoder, "epochs": 1}}
+    project.save()
+    yes, no = project.scheme.labels
+    records = []
+    for n, example in enumerate(texts(92).examples):
+        record = {"id": f"t{n}", "text": f"{example.text} <b>{n}</b>", "split": "test" if n >= 86 else "train"}
+        record["meta"] = {"year": 1900 + n, "genre": "=очерк" if n % 3 else "статья"}
+        records.append(record | ({} if 80 <= n < 86 else {"labels": [no if n % 2 else yes]}))
+    import_records(project, records, "texts")
+    return type(project).objects.get(pk=project.pk)
+
+
+@pytest.fixture
+def compute(researcher, work):
+    def press(query=""):
+        job = researcher.post(f"/api/projects/inside/inside/?{query}").json()
+        work()
+        job = researcher.get(job["url"]).json()
+        assert job["state"] == "done", job["error"]
+        return job["result"]["version"]
+
+    return press
