@@ -26,6 +26,8 @@ NEIGHBOUR_PRIOR = 1.0
 RUNNING = ("1.1", "3.2", "3.3", "3.4")  # actions that go on for several sentences
 MARKED = ("2.2", "2.3")  # actions that their markers alone decide as well
 BORROWED_FINDINGS = {"1.1": 3.0, "3.3": -2.0}  # findings in an introduction are other people's
+# Too rare to learn from the data, and conclusions wherever they stand.
+VERDICTS = {"3.4 template подтверждает-гипотезу": 2.5, "3.4 template гипотеза-подтвердилась": 2.5}
 SPREADS = {"own": 0.5, "own around": 1.5, "other": 0.9, "group": 0.5, "template": 0.5, "cue": 0.5, "around": 0.9}
 EXTRA_WEIGHT = 0.6  # of a sentence from parser_labels.jsonl
 LOCAL = 0.4  # what is left of the spreads of context for an action that does not run on
@@ -107,6 +109,8 @@ def prior(name: str, action: str) -> tuple[float, float]:
         return -3.5, 3.0
     if name == "findings in the introduction":
         return BORROWED_FINDINGS.get(action, 0), SPREADS["own"]
+    if name in VERDICTS and label == action:
+        return VERDICTS[name], SPREADS["template"]
     reach = 1 if action in RUNNING else LOCAL
     if label not in ACTIONS:
         around = name.endswith("around") or name.startswith(("section", "clos"))
