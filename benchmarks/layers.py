@@ -16,12 +16,12 @@ from sklearn.metrics import silhouette_score
 
 from analysis.layers.curves import curves
 from benchmarks.data import load_corpus, read_records
-from benchmarks.server import Server
 from mlcore.bert.encoders import MULTILINGUAL, SMALL
 from mlcore.bert.layers import NEIGHBOURS, maps
 from mlcore.bert.model import BertModel, validation_rows
 from mlcore.model import load
 from mlcore.records import Record, dataset_from, scheme_from
+from tests.server import ADMIN, PASSWORD, Server
 
 SNIPPET_WORDS = 10
 FRAMES = """async () => {
@@ -118,12 +118,13 @@ def page(folder: Path, home: Path) -> None:
         with sync_playwright() as playwright:
             tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(base_url=server.url)
             tab.goto("/")
-            tab.fill("[name=username]", "admin")
-            tab.fill("[name=password]", "три орешка для золушки")
+            tab.fill("[name=username]", ADMIN)
+            tab.fill("[name=password]", PASSWORD)
             tab.click("main [type=submit]")
             tab.goto("/projects/big/inside/layers/")
             for added in ("training", "unlabelled"):
                 tab.check(f"[value={added}]")
+            tab.evaluate("document.querySelector('.analyses').dataset.train += '&step=layers'")
             began = time.perf_counter()
             tab.click("[data-start]")
             tab.wait_for_selector("#map[aria-busy=false]", timeout=900_000)

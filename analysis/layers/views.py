@@ -113,7 +113,12 @@ def texts(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         raise Http404 from None
     chosen = _evaluation(result, np.flatnonzero(bits[: len(result["units"])]).tolist())
     row_of = {unit: row for row, unit in enumerate(chosen.unit_ids.tolist())}
-    return listing(request, member, list(row_of), lambda unit: verdict(labels, chosen, row_of[unit]))
+
+    def scored(unit: int) -> Any:
+        """None for a text that had no answer."""
+        return None if np.isnan(chosen.targets[row_of[unit]]).all() else verdict(labels, chosen, row_of[unit])
+
+    return listing(request, member, list(row_of), scored)
 
 
 @project_route(Role.RESEARCHER, "POST")
@@ -139,6 +144,6 @@ def _visible(member: Member, result: dict[str, Any]) -> list[int]:
 
 
 def _evaluation(result: dict[str, Any], rows: list[int]) -> Evaluation:
-    types = {"units": int, "targets": float, "predicted": bool, "scores": float}
+    types: dict[str, Any] = {"units": int, "targets": float, "predicted": bool, "scores": float}
     units, targets, predicted, scores = (np.array(result[name], dtype=kind)[rows] for name, kind in types.items())
     return Evaluation(units, targets, predicted, scores, groups=units)

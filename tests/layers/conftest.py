@@ -3,6 +3,7 @@ import os
 import pytest
 
 from annotator.importing import import_records
+from annotator.models import Job, Project
 from annotator.schemes import create_project
 from tests.mlcore.bert.tiny import build_encoder, texts
 
@@ -38,7 +39,8 @@ def project(db, encoder):
         record["meta"] = {"year": 1900 + n, "genre": "=очерк" if n % 3 else "статья"}
         records.append(record | ({} if 80 <= n < 86 else {"labels": [no if n % 2 else yes]}))
     import_records(project, records, "texts")
-    return type(project).objects.get(pk=project.pk)
+    Job.objects.all().delete()  # the analyser and the quick model are not needed
+    return Project.objects.get(pk=project.pk)
 
 
 @pytest.fixture

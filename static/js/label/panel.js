@@ -39,6 +39,7 @@ function hint({ draft, cursor, merging }) {
   if (merging) return phrase("merging");
   if (!draft) return "";
   if (draft.wholeSentence) return phrase("wholeSentence", { count: draft.companions.length + 1 });
+  if (draft.item.recheck && draft.before?.key === draft.item.answer?.key) return draft.item.why;
   if (draft.before?.state === "skipped") return phrase("youSkipped");
   if (draft.before?.state === "labelled") {
     return phrase(draft.changed ? "changed" : draft.labels.size ? "youAnswered" : "youAnsweredNone");

@@ -170,6 +170,8 @@ export class Scatter {
     this.#trace(null);
     const dragged = lasso.some(([x, y]) => Math.hypot(x - lasso[0][0], y - lasso[0][1]) > DRAG);
     const inside = (text) => encloses(lasso, this.#places[2 * text], this.#places[2 * text + 1]);
-    this.scene.choose(dragged ? this.scene.order.filter(inside) : [this.#nearest(this.#at(event))].filter((text) => text !== null));
+    const texts = dragged ? this.scene.order.filter(inside) : [this.#nearest(this.#at(event))];
+    // A dialog that opened now would take this very release for a click outside it, and close.
+    setTimeout(() => this.scene.choose(texts.filter((text) => text !== null)));
   }
 }
