@@ -13,6 +13,7 @@ from analysis.names import label_names
 from annotator.models import Label
 
 BARS = 20
+NEGLIGIBLE = 0.02  # of the weight of a label's first marker
 ROWS = 30  # of a heatmap
 
 
@@ -26,7 +27,8 @@ class Markers:
 
     def ranked(self, label: int) -> list[dict[str, Any]]:
         weights = [(marker["weight"][self.scale.number][label], marker) for marker in self.result["markers"]]
-        return [marker for weight, marker in sorted(weights, key=lambda pair: -pair[0]) if weight > 0]
+        least = NEGLIGIBLE * max([0, *(weight for weight, _marker in weights)])
+        return [marker for weight, marker in sorted(weights, key=lambda pair: -pair[0]) if weight > least]
 
     def add(self, table: Table, marker: dict[str, Any], label: int, *cells: Any) -> int:
         title = f"{marker['lemma']} · {self.labels[label].title}"

@@ -91,7 +91,7 @@ def heatmap(
         return [[of(cells[r, c]) if (r, c) in cells else blank for c in range(len(columns))] for r in range(len(rows))]
 
     def written(cell: Cell) -> str:
-        return decimal(cell.value, places) if abs(cell.value) >= max(0.05 * largest, 0.5 * 10**-places) else ""
+        return decimal(cell.value, places) if abs(cell.value) >= max(0.02 * largest, 0.5 * 10**-places) else ""
 
     trace = {
         "type": "heatmap",

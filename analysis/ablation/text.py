@@ -76,12 +76,12 @@ def _answer(folder: Path, example: Example, column: int | None, struck: list[int
     ablation = _ablation(folder, example)
     ablation.progress = silent
     explanation = Explanation(ablation, column)
-    threshold = round(float(ablation.model.thresholds[explanation.label]), 4)
-    answer = explanation.heading() | {"column": explanation.label, "threshold": threshold}
+    answer = explanation.heading() | {"column": explanation.label, "predicted": explanation.predicted(())}
     if struck is not None:
         if any(word >= len(ablation.words) for word in struck):
             raise Problem("The unit has {n} words, numbered from 0.", n=len(ablation.words))
-        return answer | explanation.drop(tuple(sorted(set(struck))))
+        deleted = tuple(sorted(set(struck)))
+        return answer | explanation.drop(deleted) | {"predicted": explanation.predicted(deleted)}
     if "excerpt" in answer:
         answer["excerpt"]["probability_in_full"] = round(_in_full(folder, example)[explanation.label], 4)
     return answer | {"text": ablation.text, "offset": ablation.offset, "pieces": example.pieces} | _turn(explanation)

@@ -23,6 +23,7 @@ from annotator.models import Member, ModelVersion, Project, Role, Unit
 from annotator.models.corpus import BLIND
 from annotator.problems import shown
 from annotator.versions import trained_version
+from mlcore.bert.deletion import CONTEXT
 from mlcore.model import MODELS
 from mlcore.problem import Problem
 
@@ -108,7 +109,7 @@ def _shown(project: Project, frame: dict[str, Any], question: dict[str, Any], an
     question["clause"] = answer.get("clause")
     caveat = f"{_('Version {n}').format(n=version.pk)}; {label.title}."
     return {
-        "question": question,
+        "context": CONTEXT,
         "answer": answer,
         "label": label,
         "unit": unit,
@@ -121,6 +122,6 @@ def _shown(project: Project, frame: dict[str, Any], question: dict[str, Any], an
             "scale": scale.name,
             "struck": [],
             "painted": bool(answer["words"]),
-            **{name: answer[name] for name in ("pending", "probability", "log_odds")},
+            **{name: answer[name] for name in ("pending", "predicted", "probability", "log_odds")},
         },
     }

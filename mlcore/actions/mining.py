@@ -59,9 +59,7 @@ def mine(
     patterns = _candidates(data, missed, markers)
     matches = _matches(patterns, data.examples, lambda done, /, **_: progress(0.8 + 0.2 * done))
     drafts = [
-        draft
-        for label in range(len(codes))
-        for draft in _chosen(label, patterns, matches, data.targets[:, label], covered[:, label], data.groups)
+        draft for label in range(len(codes)) for draft in _chosen(label, patterns, matches, data, covered[:, label])
     ]
     taken = {template.name for template in templates.templates}
     for draft in drafts:
@@ -147,18 +145,17 @@ def _chosen(
     label: int,
     patterns: list[str],
     matches: sparse.csc_array,
-    truth: np.ndarray,
+    data: Dataset,
     covered: np.ndarray,
-    groups: np.ndarray,
 ) -> Iterator[Draft]:
     """Again and again, the pattern that gains most on the units that nothing matches yet."""
-    yes, no = truth == 1, truth == 0
+    yes, no = data.targets[:, label] == 1, data.targets[:, label] == 0
     if not (patterns and yes.any() and no.any()):
         return
     least = LIFT + (1 - LIFT) * yes.sum() / (yes | no).sum()
     open_units = ~covered
     usable = (yes @ matches) >= least * ((yes | no) @ matches)
-    fewest_groups, found = min(2, len(np.unique(groups[yes]))), 0
+    spread, found = _is_spread(data, np.flatnonzero(yes)), 0
     while found < DRAFTS:
         right, wrong = (yes & open_units) @ matches, (no & open_units) @ matches
         gains = np.where(usable & (right >= FEWEST_UNITS), right - least * (right + wrong + DOUBT), 0)
@@ -167,10 +164,14 @@ def _chosen(
         usable[best] = False
         rows = np.sort(matches.indices[matches.indptr[best] : matches.indptr[best + 1]])
         hits = rows[yes[rows]]
-        if len(np.unique(groups[hits])) >= fewest_groups:  # one document's topic is no marker
+        if _is_spread(data, hits) or not spread:  # one document's topic is no marker
             yield Draft(label, patterns[best], hits, rows[no[rows]], int(right[best]), float(len(hits) / yes.sum()))
             open_units[rows] = False
             found += 1
+
+
+def _is_spread(data: Dataset, rows: np.ndarray) -> bool:
+    return len({data.examples[row].document for row in rows}) > 1 and len(np.unique(data.groups[rows])) > 1
 
 
 def _example(pattern: str, examples: list[Example]) -> list[str]:

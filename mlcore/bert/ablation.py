@@ -61,28 +61,31 @@ class Explanation:
         singles = {struck: fall for struck, fall in self.stretches().items() if len(struck) == 1}
         return sorted(word for (word,) in _best(singles, count))
 
-    def search(self, words: Sequence[int], beam: int = BEAM) -> dict[Struck, float]:
-        """The pairs and triples that a beam search tries. Then each word of the best triple is swapped for others."""
+    def search(self, words: Sequence[int], beam: int = BEAM, pairs: Iterable[Struck] = ()) -> dict[Struck, float]:
+        """What a beam search tries, beside the given pairs. Then each word of the best triple is swapped for others."""
 
         def extended(starts: Iterable[Struck]) -> dict[Struck, float]:
             return self.falls(tuple(sorted((*start, word))) for start in starts for word in words if word not in start)
 
-        pairs = extended(_best(extended([()]), beam))
-        triples = extended(_best(pairs, beam))
+        found = self.falls(pairs) | extended(_best(extended([()]), beam))
+        triples = extended(_best(found, beam))
         for _ in range(beam):
             triples |= extended(pair for best in _best(triples, 1) for pair in combinations(best, 2))
-        return pairs | triples
+        return found | triples
 
     def grid(self) -> dict[Struck, float]:
         return self.falls(combinations(self.strongest(min(GRID, self.width)), 2))
 
     def combinations(self) -> list[Struck]:
-        return best_combinations(self.search(self.strongest(self.width)) | self.grid(), LISTED)
+        return best_combinations(self.search(self.strongest(self.width), pairs=self.grid()), LISTED)
 
     def drop(self, struck: Struck) -> dict[str, float]:
         after = self.ablation.log_odds([struck])[0, self.label]
         fall = sigmoid(np.array(self.base)) - sigmoid(after)
         return {"drop": _rounded(fall), "log_odds_drop": _rounded(self.base - after)}
+
+    def predicted(self, struck: Struck) -> bool:
+        return bool(self.ablation.model.decide(sigmoid(self.ablation.log_odds([struck])))[0, self.label])
 
     def stretch_entry(self, struck: Struck) -> dict[str, Any]:
         start, end = self.ablation.words[struck[0]][0], self.ablation.words[struck[-1]][1]

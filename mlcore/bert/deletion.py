@@ -14,7 +14,7 @@ from mlcore.model import Model, Progress, silent
 
 SPACES = (" ", "\xa0")
 WHOLE = 3000  # characters; of a longer document, a unit is read with its CONTEXT alone
-CONTEXT = 500  # characters on each side
+CONTEXT = 300  # characters on each side
 CHARACTERS_AT_ONCE = 12_000
 
 Struck = tuple[int, ...]

@@ -31,6 +31,7 @@ async function strike(chosen) {
   if (struck !== mine) return;
   byId("after").ariaBusy = "false";
   byId("after").textContent = answer ? ` → ${numbers.format(data[value] - answer[drop])}` : "";
+  byId("verdict").textContent = byId("verdict").dataset[(answer ?? data).predicted ? "yes" : "no"];
   form.querySelector(".meter").style.setProperty("--now", data.probability - (answer?.drop ?? 0));
 }
 
@@ -85,5 +86,7 @@ byId("version-choice").addEventListener(
 );
 
 byId("before").textContent = numbers.format(data[value]);
+const heated = form.querySelector(".heated");
+heated.scrollTop = (heated.querySelector(".heat, .own")?.offsetTop ?? 0) - heated.clientHeight / 2;
 strike(data.struck);
 if (data.pending) wait().catch(fail);
