@@ -34,7 +34,9 @@ def compare(title: str, scheme: Scheme, splits: Sequence[Split], **settings: Any
             model.fit(train)
             scores.append(model.score(test.examples))
             predicted.append(model.decide(scores[-1]))
-            epochs += [model.report["best_epoch"]] if isinstance(model, BertModel) else []
+            if isinstance(model, BertModel):
+                epochs.append(model.report["best_epoch"])
+                print(f"  {model.report['curve']}", file=sys.stderr)
         got = summary(targets, np.vstack(predicted), np.vstack(scores), groups, scheme.labels, scheme.multi)
         low, high = got["macro_f1_interval"]
         print(

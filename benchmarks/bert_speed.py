@@ -1,7 +1,7 @@
 """BERT-base beside transformers: `python -m benchmarks.bert_speed DATA_FOLDER [plain] [trainer] [pool] [memory]`.
 
 Each side runs in a new process with an empty cache, and its time includes imports and loading. The texts are drawn
-from those of reasoning.jsonl that fit into one window, so that both sides read the same tokens.
+from those of reasoning.jsonl that fit into 256 tokens, so that both sides read the same tokens.
 """
 
 import os
@@ -24,8 +24,9 @@ from mlcore.corpus import Dataset, Scheme
 from mlcore.evaluation.splits import in_validation
 from mlcore.model import load, model_class
 
-BATCHES = {"plain": 1, "trainer": 4}  # an epoch; validation gets a quarter as many texts
-POOL = 160
+BATCHES = {"plain": 1, "trainer": 3}  # an epoch; validation gets a quarter as many texts
+POOL = 96
+MANY = 3000
 EIGHT_EPOCHS = {"recipe": "paper", "patience": 8}
 
 
@@ -75,9 +76,9 @@ def score(folder: Path, data: Dataset) -> np.ndarray:
     return load(folder).score(data.examples)
 
 
-def drawn(data: Dataset, window: int) -> tuple[Dataset, Dataset]:
-    """In random order, the texts that fit `window`: those on the training side, and those on the validation side."""
-    windows = Reader(fetch(MULTILINGUAL).folder).windows(data.examples, window, 0)
+def drawn(data: Dataset) -> tuple[Dataset, Dataset]:
+    """In random order, the texts that fit one window: those on the training side, and those on the validation side."""
+    windows = Reader(fetch(MULTILINGUAL).folder).windows(data.examples, RECIPES["default"].window, 0)
     rows = np.random.default_rng(0).permutation([window.owner for window in windows if window.share == 1])
     held = in_validation(data.groups)[rows]
     return data.take(rows[~held]), data.take(rows[held])
@@ -90,7 +91,7 @@ def joined(first: Dataset, second: Dataset) -> Dataset:
 
 def training(part: str, scheme: Scheme, data: Dataset) -> None:
     count = BATCHES[part] * RECIPES["paper"].batch
-    rest, held = drawn(data, RECIPES["paper"].window)
+    rest, held = drawn(data)
     sides = rest.take(range(count)), held.take(range(count // 4))
     print(f"The paper's recipe, eight epochs on {count} texts, validated on {count // 4}")
     labelled = [([example.text for example in side.examples], side.targets.argmax(1).tolist()) for side in sides]
@@ -106,7 +107,7 @@ def training(part: str, scheme: Scheme, data: Dataset) -> None:
 def pool(scheme: Scheme, data: Dataset) -> None:
     from safetensors.torch import load_file
 
-    rest, held = drawn(data, RECIPES["default"].window)
+    rest, held = drawn(data)
     texts = rest.take(range(POOL))
     print(f"Scoring {POOL} texts")
     with TemporaryDirectory() as name:
@@ -121,16 +122,26 @@ def pool(scheme: Scheme, data: Dataset) -> None:
     print(f" differ by {np.abs(ours.result - peer.result).max():.4f} at most")
 
 
+def memory(scheme: Scheme, data: Dataset) -> None:
+    """The corpus is too small, so its texts come round again; the cache is on disk, so that saves no memory."""
+    print("Peak memory")
+    with TemporaryDirectory() as name:
+        many = data.take(np.arange(MANY) % len(data))
+        measured(f"one epoch on {MANY} texts", train, scheme, many, {"epochs": 1}, "1", Path(name))
+        for count in (MANY // 10, MANY):
+            measured(f"scoring {count} texts", score, Path(name), drawn(data)[1].take(np.arange(count) % 100))
+
+
 def main(folder: Path, parts: list[str]) -> None:
     from benchmarks.data import load_corpus  # scikit-learn would otherwise be loaded by every side
 
     scheme, data, _ = load_corpus(folder, "reasoning")
     for part in parts:
-        if part == "pool":
-            pool(scheme, data)
-        else:
+        if part in BATCHES:
             training(part, scheme, data)
+        else:
+            {"pool": pool, "memory": memory}[part](scheme, data)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:] or ["plain", "trainer", "pool"])
+    main(Path(sys.argv[1]), sys.argv[2:] or ["plain", "trainer", "pool", "memory"])

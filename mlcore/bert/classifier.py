@@ -32,14 +32,14 @@ class Classifier:
     pooled: bool  # the head also reads the unit's mean token, before the first and the last tuned layer
     exclusive: bool  # a unit has exactly one label
 
-    def holding(self, weights: Weights) -> "Classifier":
+    def holding(self, weights: Weights, copy: bool = False) -> "Classifier":
         encoder = self.frozen.encoder
         layers = [
-            encoder.working_copy({name: weights[f"encoder.layer.{number}.{name}"] for name in NAMES})
+            encoder.working({name: weights[f"encoder.layer.{number}.{name}"] for name in NAMES}, copy)
             for number in range(self.frozen.depth, encoder.depth)
         ]
         names = ("weight", "bias", "centre", "scale")
-        return replace(self, layers=layers, head={n: weights[f"head.{n}"].detach().to(encoder.device) for n in names})
+        return replace(self, layers=layers, head={n: weights[f"head.{n}"].to(encoder.device, copy=True) for n in names})
 
     def weights(self) -> Weights:
         named = {f"head.{name}": weight for name, weight in self.head.items()}

@@ -73,12 +73,13 @@ class Encoder:
     def layer(self, number: int) -> Layer:
         """A pretrained layer, from 0. The file is mapped, so a layer that is never run is never read."""
         if number not in self._ready:
-            self._ready[number] = self.working_copy(self.pretrained[number])
+            self._ready[number] = self.working(self.pretrained[number])
         return self._ready[number]
 
-    def working_copy(self, layer: Layer) -> Layer:
+    def working(self, layer: Layer, copy: bool = False) -> Layer:
+        """In the precision of the passes. Without `copy`, weights that are in it already are shared."""
         return {
-            name: weight.detach().to(self.device, torch.float32 if "LayerNorm" in name else self.dtype)
+            name: weight.to(self.device, torch.float32 if "LayerNorm" in name else self.dtype, copy=copy)
             for name, weight in layer.items()
         }
 

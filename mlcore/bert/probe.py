@@ -9,8 +9,8 @@ from torch.nn import functional
 
 from mlcore.bert.classifier import Classifier, Weights
 
-PENALTIES = (1000.0, 300.0, 100.0, 30.0)  # on the squared weights, against the summed loss
-UNVALIDATED = 300.0
+PENALTIES = (10_000.0, 3000.0, 1000.0, 300.0, 100.0, 30.0, 10.0)  # on the squared weights, against the summed loss
+UNVALIDATED = 1000.0
 STEPS = 40
 
 
@@ -40,8 +40,9 @@ def fit_head(
         _descend(probe, standard, answers, penalty, tick)
         with torch.no_grad():
             loss = float(losses(probe.log_odds(features[held]), targets[held]).sum())
-        if loss < least:
-            best, least = {name: weight.detach().clone() for name, weight in head.items()}, loss
+        if loss >= least:
+            break
+        best, least = {name: weight.detach().clone() for name, weight in head.items()}, loss
     return best
 
 

@@ -131,7 +131,7 @@ class Tuning:
             weights, loss, log_odds = self._probe(weights)
             best = (self._record(0, loss, log_odds), 0, _compact(weights), log_odds.sigmoid().cpu().numpy())
 
-        learner = self.classifier.holding({name: weight.clone() for name, weight in weights.items()})
+        learner = self.classifier.holding(weights, copy=True)
         optimiser = Optimiser(weights, learner.weights(), recipe.weight_decay)
         dropout = Dropout(recipe.dropout, self.encoder.dtype, self.generator)
         for epoch in range(1, recipe.epochs + 1):
