@@ -80,6 +80,10 @@ def speed(folder: Path) -> None:
         )
 
 
+def spelt(value: float, interval: list[float] | None) -> str:
+    return f"{value:.3f}" + (f" ({interval[0]:.3f}–{interval[1]:.3f})" if interval else "")
+
+
 def findings(folder: Path, saved: Path | None) -> None:
     """On the validation texts of a model trained on the file's training split."""
     corpus = load_corpus(folder, "reasoning")
@@ -96,7 +100,7 @@ def findings(folder: Path, saved: Path | None) -> None:
     print("layer; probe F1 for reasoning, then the silhouette: tuned, untuned, shuffled; on aligned and separate maps")
     for layer, drawn in enumerate(zip(maps(tuned), separate_maps(tuned), strict=True)):
         cells = [
-            "{value:.3f} ({interval[0]:.3f}–{interval[1]:.3f})".format(**found[side][layer][measure][column])
+            spelt(**found[side][layer][measure][column])
             for measure in ("f1", "silhouette")
             for side in ("tuned", "untuned", "shuffled")
         ]

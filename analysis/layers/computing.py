@@ -43,6 +43,7 @@ def compute(study: Study) -> dict[str, Any]:
         measures = curves(tuned[:, rows], untuned[:, rows], frozen, *answers, part(0.6, 0.8, None))
     return {
         "frozen": frozen,
+        "unchanged": bool(np.array_equal(tuned, untuned)),
         "curves": measures,
         "points": maps(tuned, part(0.8, 1, None)).round(3),
         "stamp": blake2b(units.tobytes(), digest_size=6).hexdigest(),

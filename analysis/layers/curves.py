@@ -55,8 +55,14 @@ def _measure(
         drawn = np.concatenate([measured(targets, predicted, score, part) for part in weights], axis=2)
         measures = {name: drawn[MEASURES.index(name)] for name in PROBED}
         measures["silhouette"] = np.hstack([_mean_widths(width, part, multi) for part in weights])
-        found.append({name: [estimate(label) for label in values] for name, values in measures.items()})
+        found.append({name: [_estimate(label) for label in values] for name, values in measures.items()})
     return found
+
+
+def _estimate(drawn: np.ndarray) -> dict[str, Any]:
+    """No hits, or no errors, resample to a single point, which would claim a certainty that is not there."""
+    found: dict[str, Any] = estimate(drawn)
+    return found | {"interval": None} if len(set(found["interval"] or ())) < 2 else found
 
 
 def _mean_widths(widths: np.ndarray, weights: np.ndarray, multi: bool) -> np.ndarray:

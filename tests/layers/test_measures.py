@@ -57,8 +57,9 @@ def test_curves_rise_where_the_labels_part_and_the_controls_do_not(multi):
     for measure, chance, parted in (("f1", 0.65, 0.95), ("silhouette", 0.05, 0.4)):
         low = [found["tuned"][0], found["untuned"][1], found["shuffled"][1]]
         assert all(layer[measure][-1]["value"] < chance for layer in low)
-        top = found["tuned"][1][measure][-1]
-        assert parted < top["interval"][0] <= top["value"] <= top["interval"][1]
+        assert all(layer[measure][-1]["interval"][0] < layer[measure][-1]["value"] for layer in low)
+        assert found["tuned"][1][measure][-1]["value"] > parted
+    assert found["tuned"][1]["f1"][-1] == {"value": 1, "interval": None}
 
 
 def test_four_texts_of_one_group_and_one_class_give_no_silhouette():

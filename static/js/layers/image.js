@@ -27,10 +27,12 @@ export function saveImage(maps, { order, colouring }, { title, caveat, format })
   }
   traces.sort((a, b) => a.turn - b.turn);
   const heading = { showarrow: false, xanchor: "left", yanchor: "top" };
+  const longest = Math.max(...colouring.classes.map((look) => look.title.length));
+  const legendLines = Math.ceil(colouring.classes.length / Math.max(1, Math.floor(WIDTH / (50 + 7 * longest))));
   const layout = {
-    height: tall + 40,
+    height: tall + 30 + 20 * legendLines,
     showlegend: true,
-    legend: { itemsizing: "constant", title: { text: `${colouring.title}: ` } },
+    legend: { y: 0, yanchor: "top", itemsizing: "constant", title: { text: colouring.title, side: "top" } },
     xaxis: { visible: false, range: [0, WIDTH] },
     yaxis: { visible: false, range: [tall, 0], scaleanchor: "x" },
     annotations: maps.map((map, n) => ({ ...heading, text: map.title, x: corner(n)[0], y: corner(n)[1] })),
