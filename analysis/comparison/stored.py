@@ -89,7 +89,7 @@ class Comparison:
 
 
 def _right(targets: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-    return ~outcomes(targets, predicted)[1:].any(axis=(0, 2))
+    return outcomes(targets, predicted)[1:].sum(axis=(0, 2)) == 0
 
 
 def latest(project: Project) -> Comparison | None:
