@@ -4,7 +4,8 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,14 +14,14 @@ from benchmarks.data import read_records
 from benchmarks.parser_weights import Article, Weights, fit, holding, read_articles, rows_of
 from mlcore.actions.matching import TemplateSet
 from mlcore.actions.notation import builtin_source
-from mlcore.actions.parser import ACTIONS, builtin_parser
+from mlcore.actions.parser import ACTIONS, builtin_parser, fitted_weights
 from mlcore.corpus import examples_of
 from mlcore.evaluation.metrics import macro_f1
 from mlcore.language.vectors import vectors
 from mlcore.records import documents_from
 
 UNREAD = ("ecnm_14", "inf_42", "ling_12", "ling_41", "med_15")
-"""Nobody read these while writing the templates or choosing the priors."""
+"""Half of actions.jsonl, which benchmarks.actions scores apart. All ten were read while writing the templates."""
 
 KEYWORDS = (
     r"по мнению|согласно|исследовател|учен[ыи]|отмечает|пишет|в работ(ах|е \[)",
@@ -55,30 +56,35 @@ def by_keywords(article: Article) -> np.ndarray:
 
 
 def report(name: str, articles: list[Article], predict: Callable[[Article], np.ndarray]) -> None:
-    predicted = {article.name: predict(article) for article in articles}
+    pairs = [(article.targets.astype(float), predict(article)) for article in articles]
 
-    def score(chosen: list[Article], columns: slice = slice(None)) -> str:
-        targets = np.vstack([article.targets for article in chosen]).astype(float)
-        return f"{macro_f1(targets[:, columns], np.vstack([predicted[a.name] for a in chosen])[:, columns]):.3f}"
+    def score(chosen: Iterable[int], columns: slice = slice(None)) -> float:
+        targets, predicted = zip(*(pairs[n] for n in chosen), strict=True)
+        return macro_f1(np.vstack(targets)[:, columns], np.vstack(predicted)[:, columns])
 
-    unread, read = ([a for a in articles if (a.name in UNREAD) == wanted] for wanted in (True, False))
-    actions = [score(unread, slice(n, n + 1)) for n in range(len(ACTIONS))]
-    print(f"| {name} | {score(unread)} | {score(read)} | {score(articles)} | {' '.join(actions)} |")
+    everything = range(len(pairs))
+    draws = np.random.default_rng(0).integers(len(pairs), size=(1000, len(pairs)))
+    low, high = np.percentile([score(draw) for draw in draws], [2.5, 97.5])
+    actions = " ".join(f"{score(everything, slice(n, n + 1)):.2f}" for n in range(len(ACTIONS)))
+    print(f"| {name} | {score(everything):.3f} | {low:.2f}-{high:.2f} | {actions} |")
 
 
 def accuracy(folder: Path) -> None:
     articles = read_articles(folder)
-    rows = {article.name: rows_of(article) for article in articles}
-    tested = [article for article in articles if not article.extra]
-    print("Macro-F1 on model-labelled sentences")
-    print("| Parser | Unread five | Read five | All ten | Each action, unread |")
-    report("Keywords", tested, by_keywords)
-    report("Templates at their stated strength", tested, lambda article: parsed(article, {}))
-    report(
-        "With context, each article left out of the fit",
-        tested,
-        lambda article: parsed(article, fit([part for name, part in rows.items() if name != article.name])),
-    )
+    rows = {article.name: rows_of(article) for article in articles if not article.test}
+
+    def left_out(article: Article) -> np.ndarray:
+        return parsed(article, fit([part for name, part in rows.items() if name != article.name]))
+
+    for title, tested, with_context in (
+        ("Held-out articles", [a for a in articles if a.test], partial(parsed, weights=fitted_weights())),
+        ("actions.jsonl, each article left out of the fit", [a for a in articles if not a.extra], left_out),
+    ):
+        print(f"{title}: {sum(len(article.targets) for article in tested)} model-labelled sentences")
+        print("| Parser | Macro-F1 | 95% interval over articles | Each action |")
+        report("Keywords", tested, by_keywords)
+        report("Templates at their stated strength", tested, partial(parsed, weights={}))
+        report("With context", tested, with_context)
 
 
 def speed(folder: Path) -> None:

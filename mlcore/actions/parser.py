@@ -1,6 +1,6 @@
 """The action parser: a model that needs templates and no labels.
 
-A match counts as much as its template's stated strength. In an article, six of the nine actions also weigh what
+A match counts as much as its template's stated strength. In an article, seven of the nine actions also weigh what
 surrounds the sentence, by the numbers in weights.json, which `python -m benchmarks.parser_weights` fits.
 """
 

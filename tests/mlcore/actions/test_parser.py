@@ -84,6 +84,24 @@ def test_a_retold_theory_runs_on_unmarked():
     assert labels(builtin_parser(), units(FILLER + plain + FILLER))[21] == ""
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Мы предположили, что ива растёт быстрее ольхи.", "3.1"),
+        ("Наши наблюдения подтверждают исходную гипотезу.", "3.4"),
+        ("Этот вопрос до сих пор изучен слабо.", "1.2"),
+        ("Под поймой понимают затопляемую часть долины.", "2.1"),
+    ],
+)
+def test_context_does_not_outweigh_a_plain_marker(text, expected):
+    assert expected in labels(builtin_parser(), units(f"{FILLER}{text} {FILLER}"))[21]
+
+
+@pytest.mark.parametrize("repeats", [2, 5, 11])
+def test_plain_exposition_gets_no_action_however_short(repeats):
+    assert not any(labels(builtin_parser(), units(FILLER[: len(FILLER) // 7] * repeats)))
+
+
 def test_a_heading_holds_until_the_next():
     examples = units("Введение\n\nТема нова.\n\nМатериалы и методы\n\nПроб было пять.\n\nВыводы\n\nСорт хорош.")
     features = dict(zip(context_names(), context_features(examples).T, strict=True))
