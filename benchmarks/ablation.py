@@ -19,7 +19,7 @@ from benchmarks.data import Corpus, load_corpus
 from mlcore.bert import encoders
 from mlcore.bert.ablation import Explanation
 from mlcore.bert.deletion import Ablation, Struck
-from mlcore.bert.markers import Survey
+from mlcore.bert.markers import Marker, Survey
 from mlcore.bert.model import BertModel, validation_rows
 from mlcore.corpus import Document, Example
 from mlcore.evaluation.calibration import sigmoid
@@ -29,11 +29,12 @@ from mlcore.model import load
 
 LABEL = "reasoning"
 WORD_TEXTS = 4
+WORD_CHARACTERS = range(150, 350)
 TRIPLE_WORDS = 25
-BEAM_TEXTS = 10
+BEAM_TEXTS = 5
 BATCH = 32
 CAPTUM_BATCHES = (8, BATCH)
-PAPERS_MARKERS = ("поэтому", "значит", "следовательно", "это", "поскольку", "однако")
+PAPERS_MARKERS = ("поэтому", "значит", "следовательно")
 
 
 def classifier(corpus: Corpus, folder: Path | None) -> BertModel:
@@ -58,6 +59,8 @@ class Plain:
 
     def __init__(self, model: BertModel) -> None:
         folder = encoders.fetch(model.settings["encoder"], model.settings["revision"]).folder
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
         self.bert = transformers.AutoModel.from_pretrained(folder, add_pooling_layer=False).eval()
         self.bert.load_state_dict(model.weights, strict=False)
@@ -104,7 +107,7 @@ class Bench:
         """The first TRIPLE_WORDS words of texts, where the model finds reasoning in them."""
         found = [(example.text, words_of(example.text)) for example in self.held.examples]
         texts = [text[: words[TRIPLE_WORDS - 1][1]] + "." for text, words in found if len(words) >= TRIPLE_WORDS]
-        texts = [text for text in texts[: 6 * BEAM_TEXTS] if len(words_of(text)) == TRIPLE_WORDS]
+        texts = [text for text in texts[: 8 * BEAM_TEXTS] if len(words_of(text)) == TRIPLE_WORDS]
         return [text for text, odds in zip(texts, self.model.text_log_odds(texts), strict=True) if odds[self.label] > 0]
 
     def best_triple(self, text: str) -> tuple[float, Explanation]:
@@ -117,7 +120,7 @@ class Bench:
         from captum.attr import FeatureAblation
 
         plain = self.plain()
-        texts = [e.text for e in self.held.examples if len(self.model.windows([e])) == 1][:WORD_TEXTS]
+        texts = [e.text for e in self.held.examples if len(e.text) in WORD_CHARACTERS][:WORD_TEXTS]
         seconds, gaps = np.zeros(2 + len(CAPTUM_BATCHES)), []
         for text in texts:
 
@@ -152,9 +155,9 @@ class Bench:
         print(f"  all triples, plainly: {every[0] - every[1:].min():.3f} in {slow:.0f} s, {slow / took:.0f}× as long")
 
     def beam(self) -> None:
-        """The true best comes from trying all triples by the fast path."""
+        """The true best comes from trying all triples by the fast path, on other texts than in `triples`."""
         shares = []
-        for text in self.beginnings()[:BEAM_TEXTS]:
+        for text in self.beginnings()[1 : 1 + BEAM_TEXTS]:
             (drop, explanation), took = timed(self.best_triple, text)
             falls = explanation.falls(combinations(range(TRIPLE_WORDS), 3))
             best = explanation.drop(max(falls, key=falls.__getitem__))["drop"]
@@ -162,20 +165,23 @@ class Bench:
             print(f"  {drop:.3f} of {best:.3f} in {took:.1f} s; on average {np.mean(shares):.1%}", flush=True)
 
     def markers(self) -> None:
+        """The list that the page would show, and then every validation text with one of the paper's markers."""
         survey = Survey(self.model, self.held.examples)
         found, took = timed(survey.find_markers)
-        found.sort(key=lambda marker: -marker.weight[0, self.label])
-        sure = np.mean([abs(sigmoid(odds[self.label]) - 0.5) > 0.45 for odds in survey.log_odds.values()])
-        print(f"{len(found)} lemmas in {len(self.held)} texts, {took:.0f} s; {sure:.0%} of texts beyond 0.05-0.95")
-        for rank, marker in enumerate(found, 1):
-            if rank <= 15 or marker.lemma in PAPERS_MARKERS:
-                largest = max(drops[0, self.label] for drops in marker.drops)
-                means = "mean drop {:.3f}, in log-odds {:.2f}".format(*marker.mean[:, self.label])
-                print(f"  {rank}. {marker.lemma}: {means}; largest {largest:.2f}; {len(marker.drops)} texts")
-        print("  not tried:", ", ".join(sorted(set(PAPERS_MARKERS) - {marker.lemma for marker in found})) or "none")
-        combined = [c for c in survey.find_combinations() if c.label == self.label and len(c.lemmas) == 3]
-        for combination in sorted(combined, key=lambda c: -c.drops[0][0])[:8]:
-            print(f"  {', '.join(combination.lemmas)}: {combination.drops[0][0]:.2f}")
+        ranked = sorted(found, key=lambda marker: -marker.weight[0, self.label])
+        ranks = {marker.lemma: rank for rank, marker in enumerate(ranked, 1)}
+        sure = np.mean(abs(sigmoid(survey.log_odds[:, self.label]) - 0.5) > 0.45)
+        print(f"{len(found)} lemmas in {len(survey.lemmas)} texts, {took:.0f} s; {sure:.0%} of texts beyond 0.05-0.95")
+        firsts = [{lemma: word for word, lemma in reversed(lemmas.items())} for lemmas in survey.lemmas]
+        papers = [Marker(x, [(row, at[x]) for row, at in enumerate(firsts) if x in at]) for x in PAPERS_MARKERS]
+        survey.try_out(papers, len(firsts), np.inf)
+        for marker in ranked[:15] + [marker for marker in papers if marker.drops]:
+            drops = np.array(marker.drops)[..., self.label]
+            print(
+                f"  {marker.lemma}: rank {ranks.get(marker.lemma)}, {len(drops)} texts; mean {drops[:, 0].mean():.3f},",
+                f"largest {drops[:, 0].max():.2f}, in log-odds {drops[:, 1].mean():.2f};",
+                f"falls in {(drops[:, 1] > 0).sum()}",
+            )
 
 
 if __name__ == "__main__":

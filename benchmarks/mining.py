@@ -59,16 +59,20 @@ def quick(folder: Path) -> None:
     gains(corpus, train, trained(corpus, "quick", train), ["templates", "quick", "paper"])
 
 
+def few_labels(corpus: Corpus) -> Dataset:
+    train = corpus.given_split()[0]
+    return train.take(np.sort(np.random.default_rng(0).permutation(len(train))[:FEW]))
+
+
 def few(folder: Path) -> None:
     corpus = relations(folder)
-    train = corpus.given_split()[0]
-    train = train.take(np.sort(np.random.default_rng(0).permutation(len(train))[:FEW]))
+    train = few_labels(corpus)
     gains(corpus, train, trained(corpus, "quick", train), ["templates", "quick", "paper"])
 
 
 def bert(folder: Path) -> None:
     corpus = relations(folder)
-    train = corpus.given_split()[0]
+    train = few_labels(corpus)
     gains(corpus, train, trained(corpus, "bert", train, encoder=SMALL), ["templates", "quick"])
 
 

@@ -128,7 +128,7 @@ def _line(project: Project, example: dict[str, Any]) -> dict[str, Any]:
     if not (row := units.values("cut", "labels", "document__length").first()):
         return {"parts": []}
     borders = [0, *(border - start for word in words for border in word), end - start]
-    parts = [[row["cut"][borders[n] : borders[n + 1]], n % 2] for n in range(len(borders) - 1)]
+    parts: list[list[Any]] = [[row["cut"][borders[n] : borders[n + 1]], n % 2] for n in range(len(borders) - 1)]
     if start:
         parts[0][0] = "… " + parts[0][0].partition(" ")[2]
     if end < row["document__length"]:

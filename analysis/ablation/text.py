@@ -6,6 +6,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from analysis.ablation.drawing import labels_by_id
 from annotator.jobs.running import Run
 from annotator.models import ModelVersion
 from annotator.snapshots import corpus_of
@@ -26,13 +29,13 @@ class TurnOver(Exception):
 
 
 @lru_cache(maxsize=KEPT_TEXTS)
-def _typed(folder: Path, text: str) -> tuple[Document, Any]:
-    """With its units' scores."""
+def _typed(folder: Path, text: str) -> tuple[Document, np.ndarray | None]:
+    """With its units' scores, if there are several to choose from."""
     model = loaded(folder)
     [document] = documents_from([{"text": text}], model.scheme.unit)
     if not document.units:
         raise Problem("There is no text. Type or paste one.")
-    return document, model.score(examples_of([document]))
+    return document, model.score(examples_of([document])) if len(document.units) > 1 else None
 
 
 @lru_cache(maxsize=KEPT_TEXTS)
@@ -57,7 +60,7 @@ def ablate(
     """Of a stored unit, or else of a clause of the text: by default, the one where the label is likeliest."""
     found = ModelVersion.objects.get(project=run.project, pk=version)
     folder = found.folder
-    codes = [run.project.codes.get(pk) for pk in found.label_ids]  # a label may have been renamed since
+    codes = [one.code for one in labels_by_id(run.project, found.label_ids)]  # they may have been renamed since
     column = codes.index(label) if label and label in codes else label_column(loaded(folder), label)
     if unit is not None:
         with corpus_of(run.project) as corpus:
@@ -66,7 +69,7 @@ def ablate(
             return _answer(folder, example, column, struck)
     document, scores = _typed(folder, text)
     if clause is None:
-        clause = int((scores.max(axis=1) if column is None else scores[:, column]).argmax())
+        clause = 0 if scores is None else int((scores.max(axis=1) if column is None else scores[:, column]).argmax())
     if clause >= len(document.units):
         raise Problem("The text has no clause {n}. They are numbered from 0.", n=clause)
     return _answer(folder, Example(document, clause), column, struck) | {"clause": clause, "clauses": document.units}
@@ -76,7 +79,8 @@ def _answer(folder: Path, example: Example, column: int | None, struck: list[int
     ablation = _ablation(folder, example)
     ablation.progress = silent
     explanation = Explanation(ablation, column)
-    answer = explanation.heading() | {"column": explanation.label, "predicted": explanation.predicted(())}
+    answer: dict[str, Any] = explanation.heading()
+    answer |= {"column": explanation.label, "predicted": explanation.predicted(())}
     if struck is not None:
         if any(word >= len(ablation.words) for word in struck):
             raise Problem("The unit has {n} words, numbered from 0.", n=len(ablation.words))

@@ -1,7 +1,7 @@
 """The page and the route that ablate one text."""
 
 import random
-from contextlib import suppress
+import re
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -38,7 +38,7 @@ class Question(serializers.Serializer):
     text = serializers.CharField(trim_whitespace=False, allow_blank=True, default="")
     unit = id_field(default=None, allow_null=True)
     clause = id_field(default=None, allow_null=True)
-    label = serializers.CharField(default=None, allow_null=True)
+    label = serializers.CharField(default=None, allow_null=True)  # type: ignore[assignment]
     struck = serializers.ListField(child=id_field(), default=None, allow_null=True, max_length=LONGEST_TEXT)
 
 
@@ -81,7 +81,8 @@ def some_unit(project: Project) -> int | None:
 def page(request: HttpRequest, member: Member) -> HttpResponse:
     project, given = member.project, (request.POST if request.method == "POST" else request.GET).dict()
     text = given.get("text", "").replace("\r\n", "\n").replace("\0", "")
-    context = frame(request, project) | {"scale": scale_named(given.get("scale")), "scales": SCALES, "text": text}
+    context = frame(request, project)
+    context |= {"scale": scale_named(given.get("scale")), "scales": SCALES, "text": text}
     if not (version := context["version"]):
         return render(request, "ablation/text.html", context)
     context["labels"] = labels_by_id(project, version.label_ids)
@@ -95,17 +96,16 @@ def page(request: HttpRequest, member: Member) -> HttpResponse:
             if question["unit"] is None:
                 return render(request, "ablation/text.html", context)
         context |= _shown(project, context, question, ask(member, version, question))
+        context["data"]["struck"] = re.findall(r"\d+", given.get("struck", ""))
     except Problem as problem:
         context["problem"] = shown(problem)
-    with suppress(KeyError):
-        context["data"]["struck"] = [int(n) for n in given["struck"].split(",") if n.isdecimal() and len(n) < 7]
     return render(request, "ablation/text.html", context, status=400 if "problem" in context and given else 200)
 
 
 def _shown(project: Project, frame: dict[str, Any], question: dict[str, Any], answer: dict[str, Any]) -> dict[str, Any]:
     label, scale, version = frame["labels"][answer["column"]], frame["scale"], frame["version"]
     unit = question["unit"] and Unit.objects.select_related("document").defer("document__text").get(pk=question["unit"])
-    question |= {"version": version.pk, "label": project.codes.get(label.pk, answer["label"])}
+    question |= {"version": version.pk, "label": label.code}
     question["clause"] = answer.get("clause")
     caveat = f"{_('Version {n}').format(n=version.pk)}; {label.title}."
     return {
@@ -120,7 +120,6 @@ def _shown(project: Project, frame: dict[str, Any], question: dict[str, Any], an
             "api": reverse("api-ablation", args=[project.slug]),
             "question": question,
             "scale": scale.name,
-            "struck": [],
             "painted": bool(answer["words"]),
             **{name: answer[name] for name in ("pending", "predicted", "probability", "log_odds")},
         },

@@ -42,12 +42,12 @@ def removals(
     parser.templates = muted = Muted(source, data.examples)
     full = parser.decide(parser.score(data.examples))
     documents = dict.fromkeys(example.document for example in data.examples)
-    present = {document: muted.by_sentence(document).any(axis=0) for document in documents}
+    matched = {document: muted.by_sentence(document) for document in documents}
 
     def without_each() -> Iterator[Removal]:
         for number, ((label, group), members) in enumerate(parser.groups.items()):
             progress(number / len(parser.groups))
-            touched = {document for document, found in present.items() if found[members].any()}
+            touched = {document for document, found in matched.items() if found[:, members].any()}
             if rows := [row for row, example in enumerate(data.examples) if example.document in touched]:
                 muted.heard = ~np.isin(np.arange(len(muted.heard)), members)
                 predicted = full.copy()

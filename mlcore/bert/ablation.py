@@ -58,7 +58,7 @@ class Explanation:
 
     def strongest(self, count: int) -> list[int]:
         """In the order of the text."""
-        singles = {struck: fall for struck, fall in self.stretches().items() if len(struck) == 1}
+        singles: dict[Struck, float] = {struck: fall for struck, fall in self.stretches().items() if len(struck) == 1}
         return sorted(word for (word,) in _best(singles, count))
 
     def search(self, words: Sequence[int], beam: int = BEAM, pairs: Iterable[Struck] = ()) -> dict[Struck, float]:
@@ -125,7 +125,8 @@ def explain(model: Model, records: Iterable[Record], code: str | None = None, bo
     for batch in in_batches(records):
         for record, document in zip(batch, documents_from(batch, model.scheme.unit), strict=True):
             found: dict[str, list[Record]] = {"words": [], "stretches": [], "combinations": []}
-            headings, searched = [], []
+            headings = []
+            searched: list[tuple[Explanation, Record]] = []
             for example in examples_of([document]):
                 unit = Explanation(Ablation(model, example, whole=not bounded), label, bounded)
                 place = {} if model.scheme.unit == "text" else {"clause": example.position}
@@ -138,7 +139,7 @@ def explain(model: Model, records: Iterable[Record], code: str | None = None, bo
                 found["combinations"] += [unit.combination_entry(struck) | place for struck in unit.combinations()]
             found["words"].sort(key=lambda word: word["start"])
             found["combinations"].sort(key=lambda combination: -combination["drop"])
-            kept = {key: record[key] for key in ("id", "text", "split", "meta") if key in record}
+            kept: Record = {key: record[key] for key in ("id", "text", "split", "meta") if key in record}
             if len(headings) == 1:
                 kept |= {key: headings[0][key] for key in ("label", "probability", "log_odds")}
             yield kept | ({} if model.scheme.unit == "text" else {"clauses": headings}) | found

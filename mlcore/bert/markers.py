@@ -22,9 +22,10 @@ from mlcore.model import Model, Progress, silent
 
 SCALES = ("probability", "log-odds")
 CHARACTERS = 12_000_000  # read in all
-BERT_SHARE = 0.4  # of that, for whole texts; of a clause's context BERT reads little
+BERT_SHARE = 0.15  # of that, for whole texts; of a clause's context BERT reads little
 CHARACTERS_AT_ONCE = 30_000
 MOST_UNITS = 1500
+UNITS_SHARE, FIRST_SHARE = 0.25, 0.65  # of the characters: for the units as they are, and by the end of the first tries
 LONGEST = 2000  # characters; a longer whole text is cut
 FEWEST_UNITS = 2
 FIRST_TRIES, MOST_TRIES = 3, 30  # units a lemma
@@ -61,15 +62,19 @@ class Combination:
 
 
 class Survey:
-    """Of the first MOST_UNITS examples."""
+    """Of as many of the first examples as the characters allow."""
 
     def __init__(self, model: Model, examples: Sequence[Example], context: int = CONTEXT) -> None:
         self.model, examples = model, examples[:MOST_UNITS]
-        parse_all(list(dict.fromkeys(example.document for example in examples)))
+        self.budget = CHARACTERS * (BERT_SHARE if model.kind == "bert" and model.scheme.unit == "text" else 1)
+        self.spent = 0
         self.excerpts = [
             excerpt(_beginning(example) if model.scheme.unit == "text" else example, 2 * context, context)
             for example in examples
         ]
+        sizes = np.cumsum([len(part.document.text) for part, _ in self.excerpts])
+        examples = examples[: int(sizes.searchsorted(UNITS_SHARE * self.budget)) + 1]
+        parse_all(list(dict.fromkeys(example.document for example in examples)))
         self.lemmas = [
             {
                 (token.start, token.end): token.lemma
@@ -78,62 +83,59 @@ class Survey:
                 if LETTER_OR_DIGIT.search(token.form)
                 and any(start <= token.start - offset and token.end - offset <= end for start, end in part.pieces)
             }
-            for example, (part, offset) in zip(examples, self.excerpts, strict=True)
+            for example, (part, offset) in zip(examples, self.excerpts, strict=False)
         ]
-        self.log_odds: dict[int, np.ndarray] = {}  # of the rows that have been tried, with nothing deleted
+        self.log_odds = np.zeros((0, len(model.scheme.labels)))  # of the units with nothing deleted
         self.markers: list[Marker] = []
 
     def find_markers(self, progress: Progress = silent) -> list[Marker]:
+        """The lemmas that go most with some label's score are tried first."""
         random, places = np.random.default_rng(0), defaultdict(list)
         for row in random.permutation(len(self.lemmas)).tolist():
             words = list(self.lemmas[row].items())
             for lemma, word in {words[n][1]: words[n][0] for n in random.permutation(len(words))}.items():
                 places[lemma].append((row, word))
         recurring = [Marker(lemma, found) for lemma, found in sorted(places.items()) if len(found) >= FEWEST_UNITS]
-        recurring.sort(key=lambda marker: -len(marker.places))
-        slow = self.model.kind == "bert" and self.model.scheme.unit == "text"
-        budget = CHARACTERS * (BERT_SHARE if slow else 1)
-        budget -= self._try(recurring, FIRST_TRIES, 0.6 * budget, lambda done, /, **_: progress(0.6 * done))
+        if not recurring:
+            return []
+        self.log_odds = self._score([(row, None) for row in range(len(self.lemmas))], progress)
+        standard = (self.log_odds - self.log_odds.mean(axis=0)) / (self.log_odds.std(axis=0) + 1e-9)
+        recurring.sort(key=lambda m: -standard[[row for row, _ in m.places]].sum(axis=0).max() / len(m.places) ** 0.5)
+        self.try_out(recurring, FIRST_TRIES, FIRST_SHARE * self.budget, progress)
         self.markers = [marker for marker in recurring if marker.drops]
-        if self.markers:
-            promise = np.array([marker.mean[1] * np.log(len(marker.places)) for marker in self.markers])
-            in_turn = dict.fromkeys(np.argsort(-promise, axis=0, kind="stable").ravel().tolist())
-            likeliest = [self.markers[number] for number in in_turn]
-            self._try(likeliest, MOST_TRIES, budget, lambda done, /, **_: progress(0.6 + 0.4 * done))
+        promise = np.array([marker.mean[1] * np.log(len(marker.places)) for marker in self.markers])
+        in_turn = dict.fromkeys(np.argsort(-promise, axis=0, kind="stable").ravel().tolist())
+        self.try_out([self.markers[number] for number in in_turn], MOST_TRIES, self.budget, progress)
         return self.markers
 
-    def _try(self, markers: Iterable[Marker], tries: int, budget: float, progress: Progress) -> int:
-        """Bring the first markers up to so many tries, while the characters last. Returns how many were read."""
-        planned: dict[int, list[Piece]] = defaultdict(list)
-        spent, chosen = 0, []
+    def try_out(self, markers: Iterable[Marker], tries: int, limit: float, progress: Progress = silent) -> None:
+        """Bring the first markers up to so many tries, until `limit` characters have been read in all."""
+        planned: dict[Place, Marker] = {}
+        spent = self.spent
         for marker in markers:
-            if spent >= budget:
+            for row, word in marker.places[len(marker.drops) : tries]:
+                planned[row, word] = marker
+                spent += len(self.excerpts[row][0].document.text)
+            if spent >= limit:
                 break
-            chosen.append((marker, marker.places[len(marker.drops) : tries]))
-            for row, word in chosen[-1][1]:
-                first = row not in planned and row not in self.log_odds
-                spent += len(self.excerpts[row][0].document.text) * (1 + first)
-                planned[row].append(word)
-        after: dict[Place, np.ndarray] = {}
-        batch: list[tuple[int, Piece | None]] = []
-        variants: list[Example] = []
-        for number, (row, words) in enumerate(planned.items(), 1):
+        in_order = sorted(planned)
+        after = dict(zip(in_order, self._score(in_order, progress), strict=True))
+        for place, marker in planned.items():
+            was, now = self.log_odds[place[0]], after[place]
+            marker.drops.append(np.stack([sigmoid(was) - sigmoid(now), was - now]))
+
+    def _score(self, deletions: Sequence[tuple[int, Piece | None]], progress: Progress) -> np.ndarray:
+        found = [np.zeros((0, len(self.model.scheme.labels)))]
+        variants, size = [], 0
+        for number, (row, word) in enumerate(deletions, 1):
             part, offset = self.excerpts[row]
-            for deleted in words if row in self.log_odds else [None, *words]:
-                batch.append((row, deleted))
-                variants.append(without(part, [(deleted[0] - offset, deleted[1] - offset)] if deleted else []))
-            if sum(len(variant.document.text) for variant in variants) >= CHARACTERS_AT_ONCE or number == len(planned):
-                for (owner, deleted), log_odds in zip(batch, scorer_of(self.model)(variants), strict=True):
-                    if deleted:
-                        after[owner, deleted] = log_odds
-                    else:
-                        self.log_odds[owner] = log_odds
-                batch, variants = [], []
-                progress(number / len(planned))
-        for marker, places in chosen:
-            pairs = ((self.log_odds[row], after[row, word]) for row, word in places)
-            marker.drops += [np.stack([sigmoid(was) - sigmoid(now), was - now]) for was, now in pairs]
-        return spent
+            variants.append(without(part, [(word[0] - offset, word[1] - offset)] if word else []))
+            size += len(part.document.text)
+            if size >= CHARACTERS_AT_ONCE or number == len(deletions):
+                found.append(scorer_of(self.model)(variants))
+                self.spent, variants, size = self.spent + size, [], 0
+                progress(min(1, self.spent / self.budget))
+        return np.vstack(found)
 
     def find_combinations(self, progress: Progress = silent) -> list[Combination]:
         """After `find_markers`: the best pair and triple of the units where a predicted label rests most on markers."""
@@ -143,13 +145,13 @@ class Survey:
         for marker in self.markers:
             for (row, word), drops in zip(marker.places, marker.drops, strict=False):
                 measured[row][word] = drops
-        predicted = {row: self.model.decide(sigmoid(self.log_odds[row][None]))[0] for row in measured}
+        predicted = self.model.decide(sigmoid(self.log_odds))
         chosen = []
         for label in labels:
             rests = {
                 row: sum(sorted(drops[0, label] for drops in words.values())[-3:])
                 for row, words in measured.items()
-                if predicted[row][label]
+                if predicted[row, label]
             }
             rows = sorted(rests, key=rests.__getitem__, reverse=True)[: max(3, COMBINED_UNITS // max(3, len(labels)))]
             chosen += [(label, row) for row in rows]

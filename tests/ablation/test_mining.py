@@ -27,7 +27,7 @@ def learnt():
 
 def test_each_label_is_led_by_its_marker_even_on_a_small_budget(learnt, monkeypatch):
     model, data = learnt
-    monkeypatch.setattr(markers, "CHARACTERS", 30_000)
+    monkeypatch.setattr(markers, "CHARACTERS", 40_000)
     survey = Survey(model, data.examples)
     found = survey.find_markers()
     leaders = [max(found, key=lambda marker: marker.weight[0, label]) for label in range(2)]

@@ -88,5 +88,5 @@ byId("version-choice").addEventListener(
 byId("before").textContent = numbers.format(data[value]);
 const heated = form.querySelector(".heated");
 heated.scrollTop = (heated.querySelector(".heat, .own")?.offsetTop ?? 0) - heated.clientHeight / 2;
-strike(data.struck);
+strike(data.struck.map(Number));
 if (data.pending) wait().catch(fail);
