@@ -13,6 +13,7 @@ from mlcore.model import HeldOut, decide
 
 LEAST_SLOPE = 0.8  # of calibration
 PATIENCE = 2  # a label's examples, given or suggested by the parser, at which answers and parser count equally
+OVERRULING_GAIN = (0.3, 0.7)  # shares of the parser's held-out loss removed: overruling starts, and is complete
 
 
 def folds_or_passages(groups: np.ndarray, count: int) -> np.ndarray:
@@ -52,7 +53,12 @@ class Verdicts:
         line = np.array(calibrate(_competing(margins) if exclusive else margins, targets, LEAST_SLOPE))
         # A few templates of one's own miss most of a label, so they give way much sooner.
         trust = np.where(hints.seasoned[hints.guided], seen / (seen + patience), seen**2 / (seen**2 + PATIENCE**2))
-        return cls(hints, line, trust, np.array([exclusive, exhaustive]))
+        verdicts = cls(hints, line, trust, np.array([exclusive, exhaustive]))
+        # Where people plainly label otherwise than the parser, it gives way at once.
+        gain = 1 - _loss(verdicts._calibrated(margins)[:, hints.guided], answers) / (_loss(opinions, answers) + 1e-6)
+        overruled = np.interp(gain, OVERRULING_GAIN, (0, 1)) * seen**2 / (seen**2 + (2 * PATIENCE) ** 2)
+        verdicts.trust = np.maximum(trust, overruled)
+        return verdicts
 
     def probabilities(self, margins: np.ndarray, opinions: np.ndarray) -> np.ndarray:
         odds = self._calibrated(margins)
@@ -95,6 +101,11 @@ class Verdicts:
             return scores
         total = scores.sum(axis=1, keepdims=True)
         return scores / (total if self.rivalry[1] else np.maximum(total, 1))
+
+
+def _loss(odds: np.ndarray, answers: np.ndarray) -> np.ndarray:
+    """Each label's log loss."""
+    return np.nansum(np.logaddexp(0, odds) - answers * odds, axis=0)
 
 
 def _competing(margins: np.ndarray) -> np.ndarray:

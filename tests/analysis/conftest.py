@@ -24,8 +24,6 @@ def article(number, split="train", model_labelled=False):
 
 @pytest.fixture
 def add(project):
-    Project.objects.update(templates="")  # so that the figures depend on these answers alone
-
     def add_articles(numbers, **options):
         import_records(Project.objects.get(pk=project.pk), [article(n, **options) for n in numbers], "articles")
 

@@ -11,9 +11,10 @@ from annotator.schemes import create_project
 
 # The least role that a route admits. A route that is not listed is for researchers.
 FOR_ANNOTATORS = (
-    r"(label/|jobs/|documents/1/)?|api:(queue/|answers/|leases/|suggestions/|documents/1/|units/1/(split|merge)/)?"
+    r"(label/|jobs/|documents/1/(article/)?)?"
+    r"|api:(queue/|answers/|leases/|suggestions/|documents/1/|units/1/(split|merge|network)/)?"
 )
-FOR_MANAGERS = r"(api:)?(settings|members|proposals|driver|imports?|uploads?|versions/1/(use|prune))/.*"
+FOR_MANAGERS = r"(api:)?(settings|members|proposals|driver|imports?|uploads?|versions/(1/)?(use|prune))/.*"
 
 
 def routes(patterns=None, prefix=""):

@@ -21,10 +21,11 @@ def test_templates_suggest_before_anyone_has_answered(anna, fill, work):
     assert definition["suggestion"]["words"]
 
 
-def test_suggestions_follow_the_answers(project, anna, fill, work):
-    Project.objects.update(templates="")
-    fill(12)
-    for item in anna.next(10):
+@pytest.mark.parametrize("templates", ["", None], ids=["without templates", "against the built-in templates"])
+def test_suggestions_follow_the_answers(project, anna, fill, work, templates):
+    Project.objects.update(templates=templates)
+    fill(16)
+    for item in anna.next(18):
         assert item["suggestion"] is None
         anna.answer(item["unit"], "1.2" if "это" in item["text"] else "2.3")
     work()
