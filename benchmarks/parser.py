@@ -20,9 +20,6 @@ from mlcore.evaluation.metrics import macro_f1
 from mlcore.language.vectors import vectors
 from mlcore.records import documents_from
 
-UNREAD = ("ecnm_14", "inf_42", "ling_12", "ling_41", "med_15")
-"""Half of actions.jsonl, which benchmarks.actions scores apart. All ten were read while writing the templates."""
-
 KEYWORDS = (
     r"по мнению|согласно|исследовател|учен[ыи]|отмечает|пишет|в работ(ах|е \[)",
     r"недостаточно|не изуч|дискусси|спорн|недостат[ок]|справедливо|вклад",

@@ -11,7 +11,7 @@ from django.db.models import Exists, Max, OuterRef
 from analysis.articles.prose import owners
 from annotator.models import Answer, Document, Project, StoredParse, Unit
 from annotator.snapshots import POOL_SECONDS, UNANALYSED_CHARACTERS, Corpus, corpus_of
-from mlcore.actions.matching import PASSAGE_TOKENS, _matched_words
+from mlcore.actions.matching import PASSAGE_TOKENS, matched_words
 from mlcore.actions.notation import Template
 from mlcore.actions.passage import Passage
 from mlcore.corpus import parse_all
@@ -24,7 +24,7 @@ SEARCH_SECONDS = 3.0
 class KeptPassage(Passage):
     def matched(self, template: Template) -> np.ndarray:
         """The places of the template's words. Nothing is kept about it, for drafts never stop coming."""
-        bits = _matched_words(template, self)
+        bits = matched_words(template, self)
         self.barred.clear()
         self._known.clear()
         packed = np.frombuffer(bits.to_bytes((bits.bit_length() + 7) // 8, "little"), dtype=np.uint8)

@@ -103,7 +103,7 @@ class TemplateSet:
             text = Passage(sentences)
             anchors = (text.lemmas.keys() | text.forms.keys()) & self._anchored.keys()
             for number in self._unanchored.union(*(self._anchored[anchor] for anchor in anchors)):
-                for place in places(_matched_words(self.templates[number], text)):
+                for place in places(matched_words(self.templates[number], text)):
                     token = text.token(place)
                     rows.append((first + text.sentence_at[place], number, token.start, token.end))
         spans = [(sentence.start, sentence.end) for sentence in parse]
@@ -144,7 +144,7 @@ def _runs(parse: Parse) -> Iterator[tuple[int, list[Sentence]]]:
             first, size = end, 0
 
 
-def _matched_words(template: Template, text: Passage) -> int:
+def matched_words(template: Template, text: Passage) -> int:
     region = text.everywhere
     found = []
     for pattern in (template.pattern, *template.required):
