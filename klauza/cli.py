@@ -12,6 +12,7 @@ COMMANDS = {
     "predict": "label files with a project's model",
     "explain": "show which words a model's probability rests on",
     "parse": "find clauses and cognitive actions, with no project",
+    "simulate": "measure how many labels active learning saves on a labelled file",
     "member": "give a user a role in a project",
     "token": "print an API token for a user",
     "changepassword": "set a user's password",

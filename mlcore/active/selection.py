@@ -1,92 +1,164 @@
-"""What to label next: each label's most uncertain units in turn, mixed with unlike ones and random ones."""
+"""What to label next: a strategy's picks, mixed with random ones."""
 
-from collections.abc import Iterator, Sequence
-from itertools import cycle
-from types import SimpleNamespace
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, cycle
+from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
-from modAL.batch import ranked_batch
-from modAL.uncertainty import margin_sampling, uncertainty_sampling
+from scipy import sparse
 
+from mlcore.active import doubt
+from mlcore.active.features import HASH, Vocabulary, rows_of
+from mlcore.active.quick import MOST_FEATURES, QuickModel
+from mlcore.active.strategies import Reason
 from mlcore.corpus import Dataset, Example
-from mlcore.evaluation.calibration import logit, sigmoid
 from mlcore.evaluation.thresholds import learnable
 from mlcore.model import Model
 
-Reason = Literal["uncertain", "diverse", "random"]
-SHARES: dict[Reason, float] = {"uncertain": 0.75, "diverse": 0.15, "random": 0.1}
-SHORTLIST = 200  # candidates for diversity, and as many labelled units to compare them with
+RANDOM_SHARE = 0.1  # label shares are estimated from these
+SHORTLIST = 200  # candidates for the slower measures
 DIMENSIONS = 512
-GIVEN = SimpleNamespace(predict_proba=lambda probabilities: probabilities)  # modAL's view of scores already computed
 
 
 class Choice(NamedTuple):
     row: int  # in the pool
     reason: Reason
-    label: int | None  # the column that the model is unsure of
+    label: int | None  # the column that the unit was chosen for
+
+
+@dataclass
+class Round:
+    """What a strategy has to go on. The pool is shuffled, so that ties do not all fall in the first document."""
+
+    model: Model
+    pool: Sequence[Example]
+    scores: np.ndarray
+    labelled: Dataset
+    labels: np.ndarray  # the columns to learn about, in the order of their turns
+    count: int
+    random: np.random.Generator
+
+    def leads(self) -> np.ndarray:
+        return doubt.leads(self.model, self.scores)[:, self.labels]
 
 
 def choose(
-    model: Model, pool: Sequence[Example], scores: np.ndarray, labelled: Dataset, count: int, seed: int
+    model: Model,
+    pool: Sequence[Example],
+    scores: np.ndarray,
+    labelled: Dataset,
+    count: int,
+    seed: int,
+    strategy: str = "default",
+    hunt: int | None = None,
 ) -> list[Choice]:
     """Up to `count` different units of the pool, best first. `scores` are the model's, pool × labels.
 
-    People mostly take the head of a queue before it is rewritten, so every place, the first too, draws its reason
-    and label afresh from `seed` and the number of answers.
+    `hunt` is the column of a label to look for. People mostly take the head of a queue before it is rewritten, so
+    every place, the first too, draws its reason and label afresh from `seed` and the number of answers.
     """
     count = min(count, len(pool))
     if not count:
         return []
     random = np.random.default_rng([seed, len(labelled)])
-    shuffled = random.permutation(len(pool))  # breaks ties, so that they do not all fall in the first document
-    scores = scores[shuffled]
-    learnt = np.flatnonzero(learnable(labelled.targets))
-    reasons = [list(SHARES)[n] for n in random.choice(len(SHARES), count, p=list(SHARES.values()))]
-    if not learnt.size:
-        reasons = ["diverse" if reason == "uncertain" else reason for reason in reasons]
-    doubts = {int(label): _doubtful(model, scores, label, count) for label in random.permutation(learnt)}
-    turns = cycle(doubts)
-    # Scraps of two or three words are unlike everything and teach nothing, so the longer half of a sample competes.
-    sample = random.permutation(len(pool))[: 2 * max(SHORTLIST, count)]
-    sample = sample[np.argsort([-len(pool[row].text) for row in shuffled[sample]], kind="stable")]
-    shortlist = sample[: (len(sample) + 1) // 2]
-    known = [labelled.examples[row] for row in random.permutation(len(labelled))[:SHORTLIST]]
-    unlike = _unlike([pool[row] for row in shuffled[shortlist]], known, reasons.count("diverse"))
-    others = {"diverse": iter([*shortlist[unlike], *sample]), "random": iter(random.permutation(len(pool)))}
+    shuffled = random.permutation(len(pool))
+    labels = random.permutation(np.flatnonzero(learnable(labelled.targets)))
+    now = Round(model, [pool[row] for row in shuffled], scores[shuffled], labelled, labels, count, random)
+    by_chance = random.random(count) < RANDOM_SHARE
+    anything = _random(now)
+    if hunt is not None and np.ptp(scores[:, hunt]) > 0:
+        picks = (Choice(row, "likely", hunt) for row in _best(now.scores[:, hunt], count))
+    else:
+        picks = PICKERS[strategy if labels.size or strategy == "random" else "ranked-batch"](now)
     chosen: dict[int, Choice] = {}
-    for reason in reasons:
-        label = next(turns) if reason == "uncertain" else None
-        place = next(int(n) for n in (others[reason] if label is None else doubts[label]) if n not in chosen)
-        chosen[place] = Choice(int(shuffled[place]), reason, label)
+    for lot in by_chance:
+        choice = next(choice for choice in (anything if lot else picks) if choice.row not in chosen)
+        chosen[choice.row] = choice._replace(row=int(shuffled[choice.row]))
     return list(chosen.values())
 
 
-def _doubtful(model: Model, scores: np.ndarray, label: int, count: int) -> Iterator[int]:
-    """The rows nearest to the model's decision on one label, nearest first."""
-    if model.scheme.multi or model.thresholds[label] > 0:
-        # modAL's measures mislead on several labels at once, so each is a yes or no that is even at its threshold.
-        yes = sigmoid(logit(scores[:, label]) - logit(model.thresholds[label]))
-        rows, doubt = uncertainty_sampling(GIVEN, np.column_stack([1 - yes, yes]), count)
-        return iter(rows[np.argsort(-doubt, kind="stable")])
-    passes = scores - model.thresholds
-    rival = np.delete(passes, label, axis=1).max(axis=1, initial=-1)
-    rows, margin = margin_sampling(GIVEN, np.column_stack([passes[:, label], rival]), count)
-    return iter(rows[np.argsort(margin, kind="stable")])
+def _random(now: Round) -> Iterator[Choice]:
+    return (Choice(int(row), "random", None) for row in now.random.permutation(len(now.pool)))
 
 
-def _unlike(candidates: Sequence[Example], known: Sequence[Example], count: int) -> np.ndarray:
-    """The candidates least like the known units and one another."""
-    if not count:
-        return np.zeros(0, dtype=int)
-    learner = SimpleNamespace(on_transformed=False, X_training=_sketch(known or candidates[-1:]))
-    return ranked_batch(learner, _sketch(candidates), np.zeros(len(candidates)), count, "cosine", 1)[0]
+def _uncertainty(now: Round) -> Iterator[Choice]:
+    return _in_turn(now, np.arange(len(now.pool)), doubt.uncertainty(now.leads()), "uncertain")
+
+
+def _margin(now: Round) -> Iterator[Choice]:
+    return _unsure(now, _best(doubt.margin(now.leads()), now.count))
+
+
+def _entropy(now: Round) -> Iterator[Choice]:
+    return _unsure(now, _best(doubt.entropy(now.scores, now.leads(), now.model.scheme.multi), now.count))
+
+
+def _ranked_batch(now: Round) -> Iterator[Choice]:
+    size = max(SHORTLIST, now.count)
+    if now.labels.size:
+        doubts = 2 * doubt.uncertainty(now.leads()).max(axis=1)
+        shortlist = _best(doubts, size)
+    else:  # scraps of two or three words are unlike everything and teach nothing
+        doubts = np.zeros(len(now.pool))
+        shortlist = _best(np.array([len(example.text) for example in now.pool[: 2 * size]]), size)
+    known = [now.labelled.examples[row] for row in now.random.permutation(len(now.labelled))[:SHORTLIST]]
+    order = doubt.unlike(_sketch([now.pool[row] for row in shortlist]), _sketch(known), doubts[shortlist], now.count)
+    return (Choice(shortlist[n], "diverse", None) for n in order)
+
+
+def _committee(now: Round) -> Iterator[Choice]:
+    doubts = doubt.uncertainty(now.leads())
+    shortlist = np.unique(list(chain(*(_best(column, max(SHORTLIST, now.count)) for column in doubts.T))))
+    known, candidates = _cues(now.model, now.labelled.examples, [now.pool[row] for row in shortlist])
+    disputes = doubt.disagreement(known, now.labelled.targets[:, now.labels], candidates, now.random)
+    return _in_turn(now, shortlist, disputes, "disputed")
+
+
+PICKERS: dict[str, Callable[[Round], Iterator[Choice]]] = {
+    "default": _uncertainty,
+    "uncertainty": _uncertainty,
+    "margin": _margin,
+    "entropy": _entropy,
+    "ranked-batch": _ranked_batch,
+    "committee": _committee,
+    "random": _random,
+}
+
+
+def _best(values: np.ndarray, count: int) -> list[int]:
+    return np.argsort(-values, kind="stable")[:count].tolist()
+
+
+def _in_turn(now: Round, rows: np.ndarray, values: np.ndarray, reason: Reason) -> Iterator[Choice]:
+    """Each label's best row, then each one's second best, and so on. `values` are rows × `now.labels`."""
+    ranks = np.transpose([_best(column, now.count) for column in values.T])
+    return (Choice(int(row), reason, int(label)) for row, label in zip(rows[ranks].flat, cycle(now.labels)))
+
+
+def _unsure(now: Round, rows: list[int]) -> Iterator[Choice]:
+    closest = now.labels[np.abs(now.leads()[rows]).argmin(axis=1)]
+    return (Choice(row, "uncertain", int(label)) for row, label in zip(rows, closest, strict=True))
+
+
+def _cues(model: Model, known: Sequence[Example], others: Sequence[Example]) -> list[sparse.csr_array]:
+    """The quick model's features where it drives the queue. Other models' pools may be unparsed: there, words."""
+    examples = [*known, *others]
+    rows = rows_of(examples, model.hints)[0] if isinstance(model, QuickModel) else list(map(_words, examples))
+    vocabulary = Vocabulary.commonest(rows, 2, MOST_FEATURES)
+    matrix = vocabulary.matrix(rows)
+    matrix.data *= vocabulary.scales[matrix.indices]
+    return [matrix[: len(known)], matrix[len(known) :]]
+
+
+def _words(example: Example) -> np.ndarray:
+    """Hashed beginnings of words."""
+    return np.array([*{crc32(word[:5].encode()) & HASH for word in example.text[:1000].lower().split()}], np.int32)
 
 
 def _sketch(examples: Sequence[Example]) -> np.ndarray:
-    """Hashed beginnings of words: enough to tell like from unlike, whichever model is in use."""
     vectors = np.zeros((len(examples), DIMENSIONS), dtype=np.float32)
     for vector, example in zip(vectors, examples, strict=True):
-        vector[[crc32(word[:5].encode()) % DIMENSIONS for word in example.text[:1000].lower().split()]] = 1
+        vector[_words(example) % DIMENSIONS] = 1
     return vectors
