@@ -10,6 +10,7 @@ from annotator import consensus
 from annotator.models import Answer, Member, Project, Turn, Unit
 from annotator.queue import LEASE
 from annotator.schemes import newest_label
+from annotator.suggestions import opinion, pool_scores
 from annotator.tasks import RETRAIN
 from mlcore.problem import Problem
 
@@ -52,8 +53,7 @@ def save_answer(
         span_labels = label_ids(project, [span["label"] for span in spans])
         answer.spans = sorted([s["start"], s["end"], label] for s, label in zip(spans, span_labels, strict=True))
     if suggestion:
-        shown = [label.pk for label in project.all_labels if label.code in suggestion["labels"]]
-        answer.suggestion = {"labels": shown, "model": suggestion.get("model")}
+        answer.suggestion = recorded(project, suggestion)
     try:
         with transaction.atomic():
             stored = store(answer, Unit.objects.of(project).select_for_update(of=["self"]).get(pk=unit), replaces)
@@ -84,11 +84,20 @@ def store(answer: Answer, unit: Unit, replaces: object) -> Answer:
     undone = answer.state == Answer.State.WITHDRAWN and not unit.retired and not answer.adjudicated
     turn.state, turn.expires = (Turn.State.HELD, timezone.now() + LEASE) if undone else (Turn.State.ANSWERED, None)
     turn.save()
-    answer.reason = turn.reason
+    answer.reason = answer.reason or turn.reason
+    # Once a unit has an answer, the model may have learnt it.
+    if unit.unaided(project := answer.project) and not answer.suggestion and not earlier:
+        hidden = opinion(project, pool_scores(project.version), unit)
+        answer.withheld = hidden and recorded(project, hidden)
     answer.save()
     consensus.settle(unit, [*earlier, answer], sum(turn.state == Turn.State.HELD for turn in turns))
     unit.save(update_fields=consensus.FIELDS)
     return answer
+
+
+def recorded(project: Project, suggestion: Mapping[str, Any]) -> dict[str, Any]:
+    labels = [label.pk for label in project.all_labels if label.code in suggestion["labels"]]
+    return {"labels": labels, "model": suggestion.get("model")}
 
 
 def check(answer: Answer, unit: Unit) -> None:

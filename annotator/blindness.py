@@ -1,4 +1,4 @@
-"""Nobody sees others' answers or predictions on a blind unit that they hold or may still be given."""
+"""Nobody sees others' answers or predictions on a blind or unaided unit that they hold or may still be given."""
 
 from collections.abc import Iterable
 
@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotator.batches import batches
 from annotator.models import Member, Turn, Unit
-from annotator.models.corpus import BLIND
+from annotator.models.corpus import BLIND, unaided
 from annotator.queue import release
 
 
@@ -16,7 +16,7 @@ def hidden_units(member: Member) -> QuerySet[Unit]:
     leases = turns.filter(state=Turn.State.HELD)
     # Someone else's lease may run out, and then the place is free again.
     may_be_given = ~Exists(turns.filter(user=member.user)) & (Q(free__gt=0) | Exists(leases))
-    return Unit.objects.filter(BLIND, may_be_given | Exists(leases.filter(user=member.user)))
+    return Unit.objects.filter(BLIND | unaided(member.project), may_be_given | Exists(leases.filter(user=member.user)))
 
 
 def hidden_from(member: Member, unit_ids: Iterable[int]) -> set[int]:

@@ -63,16 +63,18 @@ def read_pool(path: Path, modified: int) -> PoolScores:
 
 
 def suggestions_for(project: Project, units: Iterable[Unit]) -> dict[int, Suggestion | None]:
-    """An imported prediction stands in where the project's model has none. Blind units get neither."""
+    """What may be shown: nothing on blind and unaided units."""
     pool = pool_scores(project.version)
-    found: dict[int, Suggestion | None] = {}
-    for unit in units:
-        own = pool.suggestion(project, project.version, unit.pk) if pool and project.version else None
-        # Templates that have learnt nothing yet say less than predictions that someone chose to import.
-        if unit.imported_suggestion and not (own and project.version and project.version.snapshot["train"]):
-            own = imported(project, unit.imported_suggestion)
-        found[unit.pk] = None if unit.blind else own
-    return found
+    return {unit.pk: None if unit.blind or unit.unaided(project) else opinion(project, pool, unit) for unit in units}
+
+
+def opinion(project: Project, pool: PoolScores | None, unit: Unit) -> Suggestion | None:
+    """An imported prediction stands in where the project's model has none."""
+    own = pool.suggestion(project, project.version, unit.pk) if pool and project.version else None
+    # Templates that have learnt nothing yet say less than predictions that someone chose to import.
+    if unit.imported_suggestion and not (own and project.version and project.version.snapshot["train"]):
+        return imported(project, unit.imported_suggestion)
+    return own
 
 
 def imported(project: Project, stored: dict[str, Any]) -> Suggestion:

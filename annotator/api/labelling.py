@@ -114,7 +114,8 @@ def suggestions(request: Request, member: Member) -> Response:
     units = list(Unit.objects.live(project).filter(pk__in=validated(UnitsBody, request.data)["units"]))
     found = {str(pk): suggestion for pk, suggestion in suggestions_for(project, units).items()}
     if pool := pool_scores(project.version):
-        own = [unit for unit in units if not unit.blind and (found[str(unit.pk)] or {"model": True})["model"]]
+        aided = [unit for unit in units if not (unit.blind or unit.unaided(project))]
+        own = [unit for unit in aided if (found[str(unit.pk)] or {"model": True})["model"]]
         if unexplained := [unit.pk for unit in own if str(unit.pk) not in pool.evidence]:
             with suppress(Problem):  # without a worker, they go without their words
                 found |= SUGGEST.ask(project, timeout=2, units=unexplained)

@@ -37,6 +37,7 @@ class Answer(models.Model):
     seconds = models.FloatField(null=True)
     reason = models.CharField(max_length=20, blank=True)  # why the unit was offered
     suggestion = models.JSONField(null=True)  # what was on screen: {"labels": [id], "model": version id}
+    withheld = models.JSONField(null=True)  # on an unaided unit, the suggestion that was hidden, in the same shape
     created = models.DateTimeField(default=timezone.now)
 
     class Meta:

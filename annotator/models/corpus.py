@@ -1,7 +1,9 @@
 """Documents and their units. Neither a text nor a unit's extent ever changes."""
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
+from django.db.models.functions import Greatest
+from django.db.models.lookups import LessThan
 
 from annotator.models.projects import Project
 from mlcore import corpus
@@ -27,6 +29,13 @@ class Split(models.TextChoices):
 
 
 BLIND = Q(split=Split.TEST) | Q(wanted__gt=1)  # Unit.blind, as a filter
+LOTS = 1000
+
+
+def unaided(project: Project) -> Q:
+    """`Unit.unaided`, as a filter."""
+    lot = Greatest("order", -1 - F("order")) % LOTS
+    return ~BLIND & Q(LessThan(lot, round(project.unaided_share * LOTS)))
 
 
 class Documents(models.QuerySet["Document"]):
@@ -126,6 +135,13 @@ class Unit(models.Model):
     def blind(self) -> bool:
         """Labelled with no sight of suggestions or of other people's answers."""
         return self.split == Split.TEST or self.wanted > 1
+
+    def unaided(self, project: Project) -> bool:
+        """Chosen like any ordinary unit, but labelled with no suggestion, to see whether suggestions sway people.
+
+        The lot is cast by `order`, which is random, passes to successors, and is only mirrored when a unit is sent.
+        """
+        return not self.blind and max(self.order, -1 - self.order) % LOTS < round(project.unaided_share * LOTS)
 
 
 def pieces_of(start: int, end: int, parts: list[list[int]] | None) -> corpus.Unit:

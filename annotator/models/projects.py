@@ -34,6 +34,9 @@ class Project(models.Model):
     multi = models.BooleanField()
     overlap = models.FloatField(default=0)  # share of imported units that go to two annotators
     driver = models.CharField(max_length=20, default="quick")  # the kind of model behind the queue
+    strategy = models.CharField(max_length=30, blank=True)  # how the queue chooses; empty for the default
+    hunt = models.ForeignKey("Label", models.SET_NULL, null=True, related_name="+")  # a rare label to seek instead
+    unaided_share = models.FloatField(default=0.05)  # of ordinary units, labelled with the suggestion hidden
     model_settings = models.JSONField(default=dict)  # by kind of model
     templates = models.TextField(null=True)  # noqa: DJ001 - null while it follows the preset's set
     version = models.ForeignKey("ModelVersion", models.SET_NULL, null=True, related_name="+")  # now suggesting
@@ -64,6 +67,12 @@ class Project(models.Model):
     @property
     def scheme(self) -> Scheme:
         return Scheme(tuple(label.code for label in self.labels), self.multi, self.unit)  # type: ignore[arg-type]
+
+    @property
+    def hunted(self) -> int | None:
+        """The column of the label that the queue hunts for. A hunt follows a merge, and ends with its label."""
+        code = self.codes.get(self.hunt_id or 0)
+        return self.scheme.labels.index(code) if code else None
 
     @property
     def template_source(self) -> str:
