@@ -107,5 +107,6 @@ def decimal(value: float | None, places: int = 2) -> str:
     return "—" if value is None else number_format(f"{value:.{places}f}")
 
 
-def with_interval(value: float | None, interval: Sequence[float] | None) -> str:
-    return f"{decimal(value)} ({'–'.join(map(decimal, interval))})" if interval else decimal(value)
+def with_interval(value: float | None, interval: Sequence[float] | None, places: int = 2) -> str:
+    ends = f" ({'–'.join(decimal(end, places) for end in interval)})" if interval else ""
+    return decimal(value, places) + ends

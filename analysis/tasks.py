@@ -17,4 +17,7 @@ PREDICT_TEXT = Task(
 )
 PREDICT_FILE = Task("predict-file", _("Predictions for new texts"), "long", "analysis.trying.predicting.of_file")
 LOOK_INSIDE = Task("look-inside", _("Inside the model"), "long", "analysis.inside.job.analyse")
+SIMULATE = Task("simulate", _("Simulation"), "long", "analysis.learning.jobs.simulate")
+MEASURE_GAINS = Task("measure-gains", _("Gains from more answers"), "long", "analysis.learning.jobs.measure_gains")
+FIND_SUSPECTS = Task("find-suspects", _("Review of answers"), "long", "analysis.learning.jobs.find_suspects")
 ABLATE = Task("ablate", _("Ablation of words"), "interactive", "analysis.ablation.text.ablate")

@@ -34,14 +34,21 @@ def listing(
     """The `?page=` of these units, as a fragment for the figures' dialog, without those the reader may label blind."""
     hidden = hidden_from(member, unit_ids)
     page = Paginator([pk for pk in unit_ids if pk not in hidden], PAGE).get_page(request.GET.get("page"))
-    units = _with_excerpts(Unit.objects.of(member.project)).in_bulk(page.object_list)
     texts = []
-    for unit in (units[pk] for pk in page if pk in units):
-        labels = labels_of(member.project, unit.labels or [])
-        scored = verdict(unit.pk) if verdict else None
-        changed = scored and labels != labels_of(member.project, [label.pk for label in scored.answer])
-        texts.append({"unit": unit, "parts": _parts(unit), "labels": labels, "verdict": scored, "changed": changed})
+    for pk, text in excerpts(member.project, list(page)).items():
+        scored = verdict(pk) if verdict else None
+        changed = scored and text["labels"] != labels_of(member.project, [label.pk for label in scored.answer])
+        texts.append(text | {"verdict": scored, "changed": changed})
     return render(request, "analysis/texts.html", {"texts": texts, "page": page, "withheld": len(hidden)})
+
+
+def excerpts(project: Project, unit_ids: Sequence[int]) -> dict[int, dict[str, Any]]:
+    """In the order given, each unit with its text in context and its current labels."""
+    units = _with_excerpts(Unit.objects.of(project)).in_bulk(unit_ids)
+    return {
+        unit.pk: {"unit": unit, "parts": _parts(unit), "labels": labels_of(project, unit.labels or [])}
+        for unit in (units[pk] for pk in unit_ids if pk in units)
+    }
 
 
 def labels_of(project: Project, label_ids: Iterable[int]) -> list[Label]:

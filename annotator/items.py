@@ -20,11 +20,15 @@ MARKABLE = 20_000  # characters of a unit in which words can be marked
 WINDOW = 300  # units of a document that are read at once
 
 REASONS = {
+    "informative": _("Should teach the model most about “{label}”"),
+    "likely": _("May have the label “{label}”"),
+    "disputed": _("Models disagree about “{label}”"),
     "uncertain": _("The model is unsure of “{label}”"),
     "diverse": _("Unlike the units labelled so far"),
     "random": _("Chosen at random"),
     "test": _("Test set: no suggestions"),
     "overlap": _("Labelled by several people: no suggestions"),
+    "unaided": _("Suggestion hidden at random, to check for bias"),
     "recut": _("Newly split or merged"),
     "sent": _("Chosen by a researcher"),
     "recheck": _("You sent it for a recheck"),
@@ -139,7 +143,7 @@ def described(sight: Sight, units: Sequence[Unit], passages: dict[int, Item]) ->
                 "text": " ".join(part for _, part in parts),
                 "words": [(start + s, start + e) for start, part in parts for s, e in words(part[:MARKABLE])],
                 "document": {"id": unit.document_id, "title": unit.document.title},
-                "blind": unit.blind,
+                "blind": unit.blind or unit.unaided(project),
                 "why": why(project, unit, turn),
                 "held": bool(turn and turn.state == Turn.State.HELD),
                 "recheck": bool(turn and turn.state == Turn.State.LOOKED and turn.reason == "recheck"),
@@ -153,6 +157,8 @@ def described(sight: Sight, units: Sequence[Unit], passages: dict[int, Item]) ->
 
 def why(project: Project, unit: Unit, turn: Turn | None) -> str:
     reason = (unit.split if unit.split == "test" else "overlap") if unit.blind else turn.reason if turn else "reading"
+    if unit.unaided(project):  # the true reason may name the label that the model has in mind
+        reason = "unaided"
     label = next((label.title for label in project.all_labels if turn and label.pk == turn.reason_label), "")
     return gettext(REASONS[reason]).format(label=label) if REASONS[reason] else ""
 

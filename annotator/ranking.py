@@ -71,7 +71,9 @@ def score_pool(run: Run, corpus: Corpus, model: Model, version: ModelVersion) ->
 def refresh(run: Run, corpus: Corpus, answers: Snapshot) -> None:
     """Let the driving model suggest, and rank what is left by its scores."""
     project = run.project
-    project.refresh_from_db(fields=["driver"])  # a manager may have changed it during a long training
+    project.refresh_from_db(
+        fields=["driver", "strategy", "hunt"]
+    )  # a manager may have changed them during a long training
     versions = in_use(project)
     scored = ((versions[kind], pool) for kind in drivers(project) if (pool := pool_scores(versions.get(kind))))
     version, pool = next(scored, (None, None))
@@ -86,9 +88,10 @@ def refresh(run: Run, corpus: Corpus, answers: Snapshot) -> None:
     units = list(examples)
     scores = pool.scores[np.searchsorted(pool.unit_ids, units)]
     turn = Answer.objects.filter(project=project).count()  # reseeds the draw after every answer
+    way = (project.strategy or "default", project.hunted)
     offers: list[Offer] = [
         (units[choice.row], choice.reason, None if choice.label is None else version.label_ids[choice.label])
-        for choice in choose(model, list(examples.values()), scores, answers.data, HEAD, turn)
+        for choice in choose(model, list(examples.values()), scores, answers.data, HEAD, turn, *way)
     ]
     if version.kind in ("quick", "templates"):  # slower models work out their evidence when it is asked for
         explain(loaded(version.folder), pool, corpus.examples([*held, *(unit for unit, _, _ in offers)]))

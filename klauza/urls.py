@@ -8,4 +8,5 @@ urlpatterns = [
     path("", include("analysis.ablation.urls")),
     path("", include("analysis.inside.urls")),
     path("", include("analysis.layers.urls")),
+    path("", include("analysis.learning.urls")),
 ]

@@ -6,6 +6,7 @@ from django.shortcuts import get_object_or_404, render
 
 from analysis import counts, quality
 from analysis.curve import curve_figure
+from analysis.learning.views import on_dashboard
 from analysis.texts import listing
 from analysis.versions import columns
 from analysis.views.models import kinds_of
@@ -27,6 +28,7 @@ def dashboard(request: HttpRequest, member: Member) -> HttpResponse:
         "labels": counts.labels_figure(project, tally) if tally.labelled and project.labels else None,
         "quality": quality.quality_figures(project, version) if version else [],
         "curve": curve_figure(project),
+        **on_dashboard(project),
     }
     return render(request, "analysis/dashboard.html", context)
 

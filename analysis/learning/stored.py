@@ -1,0 +1,29 @@
+"""These pages keep their results with their jobs."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+
+from annotator.jobs.tasks import Task
+from annotator.models import Job, Member, Project
+
+
+def jobs_of(project: Project, task: Task) -> QuerySet[Job]:
+    """Newest first."""
+    return Job.objects.filter(project=project, task=task.name).select_related("project").order_by("-pk")
+
+
+def finished(project: Project, task: Task) -> QuerySet[Job]:
+    return jobs_of(project, task).filter(state=Job.State.DONE)
+
+
+def to_follow(project: Project, task: Task) -> Job | None:
+    """The latest job, if it is under way or has an error to show."""
+    job = jobs_of(project, task).first()
+    return job if job and job.state not in (Job.State.DONE, Job.State.CANCELLED) else None
+
+
+def start(member: Member, task: Task, **params: Any) -> Job:
+    """Asking twice for the same thing makes one job."""
+    same = (job for job in jobs_of(member.project, task).filter(finished=None, cancel=False) if job.params == params)
+    return next(same, None) or task.enqueue(member.project, member.user, **params)
