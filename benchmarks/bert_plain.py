@@ -9,9 +9,8 @@ import numpy as np
 import torch
 import transformers
 
-from mlcore.bert.recipes import RECIPES
+from mlcore.bert.recipes import PAPER
 
-PAPER = RECIPES["paper"]
 FROZEN = 8
 
 Labelled = tuple[list[str], list[int]]

@@ -1,6 +1,6 @@
 """The settings of fine-tuning."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -19,33 +19,18 @@ class Recipe:
     probe: bool  # the head also reads mean tokens, and starts as a logistic regression on the untuned encoder
 
 
-RECIPES = {
-    "paper": Recipe(
-        tuned_share=1 / 3,
-        epochs=8,
-        patience=2,
-        learning_rate=2e-5,
-        warm_up=0.1,
-        weight_decay=0.05,
-        batch=32,
-        dropout=0.1,
-        window=512,
-        windows_an_epoch=1,
-        context=16,
-        probe=False,
-    ),
-    "default": Recipe(
-        tuned_share=1 / 3,
-        epochs=3,
-        patience=2,
-        learning_rate=3e-5,
-        warm_up=0.1,
-        weight_decay=0.05,
-        batch=16,
-        dropout=0.1,
-        window=256,
-        windows_an_epoch=1,
-        context=16,
-        probe=True,
-    ),
-}
+PAPER = Recipe(
+    tuned_share=1 / 3,
+    epochs=8,
+    patience=2,
+    learning_rate=2e-5,
+    warm_up=0.1,
+    weight_decay=0.05,
+    batch=32,
+    dropout=0.1,
+    window=512,
+    windows_an_epoch=1,
+    context=16,
+    probe=False,
+)
+RECIPES = {"paper": PAPER, "default": replace(PAPER, epochs=3, learning_rate=3e-5, batch=16, window=256, probe=True)}
