@@ -13,6 +13,7 @@ FEWEST_ANSWERS = 50
 GROWTH = 0.1  # of the training answers, after which the gains are measured again
 FEWEST_EXAMPLES = 20
 SMALL_GAIN = 0.03
+ENOUGH_TO_STOP = 100  # examples: with fewer, a line may be flat because the model still leans on templates
 LEAST_F1 = 0.2  # a flat line below this has not begun to rise
 
 VERDICTS = {
@@ -24,12 +25,17 @@ VERDICTS = {
 }
 
 
-def keep_fresh(project: Project) -> None:
-    """Measured only when someone looks, and only once the answers have moved on."""
+def due(project: Project) -> int | None:
+    """The number of training answers, if they have moved on enough to be measured again."""
     answers = Unit.objects.live(project).filter(state=Unit.State.LABELLED, split="train").count()
     last = jobs_of(project, MEASURE_GAINS).first()
     before = last.params["answers"] if last else 0
-    if answers >= FEWEST_ANSWERS and abs(answers - before) > GROWTH * before:
+    return answers if answers >= FEWEST_ANSWERS and abs(answers - before) > GROWTH * before else None
+
+
+def keep_fresh(project: Project) -> None:
+    """Gains are measured only when someone looks."""
+    if answers := due(project):
         MEASURE_GAINS.enqueue_once(project, answers=answers)
 
 
@@ -41,7 +47,7 @@ def verdict(label: dict[str, Any], groups: int) -> str:
         return "helping"
     if label["f1"][-1] < LEAST_F1:
         return "unlearnt"
-    return "level" if interval[1] < SMALL_GAIN else "unclear"
+    return "level" if interval[1] < SMALL_GAIN and label["examples"] >= ENOUGH_TO_STOP else "unclear"
 
 
 def gains(project: Project) -> dict[str, Any] | None:
@@ -61,5 +67,6 @@ def card(project: Project) -> dict[str, Any]:
     return {
         "measured": measured,
         "rows": [(x, labels[x.code], VERDICTS[labels[x.code]["verdict"]]) for x in project.labels if x.code in labels],
+        "due": due(project),
         "job": jobs_of(project, MEASURE_GAINS).filter(finished=None).first(),
     }

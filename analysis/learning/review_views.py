@@ -63,7 +63,7 @@ def items(project: Project, findings: list[review.Finding]) -> list[dict[str, An
     shown = []
     for finding in findings:
         text, scores = texts[finding["unit"]], coded_scores(project, finding.get("scores", ()))
-        offer = labels_of(project, finding.get("predicted", finding.get("proposed", ())))
+        offer = labels_of(project, finding["predicted" if "predicted" in finding else "proposed"])
         shown.append(
             text
             | {

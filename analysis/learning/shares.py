@@ -38,9 +38,9 @@ def sample(project: Project, name: str) -> QuerySet[Unit]:
     if name == "random":
         return units.filter(answered(reason="random"), state=Unit.State.LABELLED)
     came = Q(answered(source__in=[Answer.Source.IMPORTED, Answer.Source.MODEL])) & ~Q(answered(reason__in=PICKS))
-    tallies = {"size": Count("pk"), "lacking": Count("pk", filter=~came)}
-    files = units.values("batch").annotate(**tallies).filter(lacking=0).values("batch")
-    documents = units.values("document").annotate(**tallies).filter(lacking=0, size__gte=WHOLE_DOCUMENT)
+    gaps, size = Count("pk", filter=~came), Count("pk")
+    files = units.values("batch").annotate(gaps=gaps).filter(gaps=0).values("batch")
+    documents = units.values("document").annotate(gaps=gaps, size=size).filter(gaps=0, size__gte=WHOLE_DOCUMENT)
     return units.filter(Q(batch__in=files) | Q(document__in=documents.values("document")), state=Unit.State.LABELLED)
 
 

@@ -46,7 +46,11 @@ def in_words(report: dict[str, Any]) -> list[str]:
     else:
         said.append(_("Random selection needs about {needed} for the same."))
     low, high = report["saving_interval"] or (0, float("inf"))
-    if low > 1:
+    if report["random_labels"] <= report["curves"]["random"]["labels"][0]:
+        said.append(_("The model is that good from its very first answers, so the saving says little: see the curves."))
+    elif report["runs"] < RUNS:
+        said.append(_("So few runs may mislead."))
+    elif low > 1:
         said.append(_("The strategy saves labelling here."))
     elif high < 1:
         said.append(_("The strategy does worse than chance here."))

@@ -68,7 +68,7 @@ def sent_form(kind: type[Form], project: Project, request: Request) -> Form:
         raise ValidationError(gettext("Send a JSON object."))
     form = kind(project, standing(project) | dict(request.data.items()))
     if not form.is_valid():
-        raise ValidationError({name: list(errors) for name, errors in form.errors.items()})
+        raise ValidationError({name: list(map(str, errors)) for name, errors in form.errors.items()})
     return form
 
 

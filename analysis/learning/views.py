@@ -16,12 +16,12 @@ from annotator.models import Member, Project, Role
 
 
 def on_dashboard(project: Project) -> dict[str, Any]:
-    gains.keep_fresh(project)
     return {"gains": gains.card(project), "shares": shares.shares_figure(project), "sway": sway(project), "few": FEWEST}
 
 
 @project_page(Role.RESEARCHER)
 def gains_card(request: HttpRequest, member: Member) -> HttpResponse:
+    gains.keep_fresh(member.project)
     return render(request, "learning/gains.html", {"gains": gains.card(member.project)})
 
 
@@ -31,7 +31,7 @@ def sampled_texts(request: HttpRequest, member: Member) -> HttpResponse:
     if name not in shares.SAMPLES:
         raise Http404
     units = shares.sample(project, name).order_by("document", "start").values_list("pk", "labels")
-    return listing(request, member, [pk for pk, ids in units if request.GET.get("label") in project.coded(ids)])
+    return listing(request, member, [pk for pk, ids in units if request.GET.get("label") in project.coded(ids or [])])
 
 
 @project_route(Role.RESEARCHER, "GET")

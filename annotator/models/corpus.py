@@ -35,7 +35,7 @@ LOTS = 1000
 def unaided(project: Project) -> Q:
     """`Unit.unaided`, as a filter."""
     lot = Greatest("order", -1 - F("order")) % LOTS
-    return ~BLIND & Q(LessThan(lot, round(project.unaided_share * LOTS)))
+    return ~BLIND & Q(LessThan(lot, round(project.hiding * LOTS)))
 
 
 class Documents(models.QuerySet["Document"]):
@@ -141,7 +141,7 @@ class Unit(models.Model):
 
         The lot is cast by `order`, which is random, passes to successors, and is only mirrored when a unit is sent.
         """
-        return not self.blind and max(self.order, -1 - self.order) % LOTS < round(project.unaided_share * LOTS)
+        return not self.blind and max(self.order, -1 - self.order) % LOTS < round(project.hiding * LOTS)
 
 
 def pieces_of(start: int, end: int, parts: list[list[int]] | None) -> corpus.Unit:

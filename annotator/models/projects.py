@@ -12,6 +12,8 @@ from annotator.presets import ACTIONS
 from mlcore.actions.notation import builtin_source
 from mlcore.corpus import Scheme
 
+HIDE_AFTER = 100  # training answers
+
 
 class Role(models.TextChoices):
     """Each may do all that the ones before it may."""
@@ -73,6 +75,11 @@ class Project(models.Model):
         """The column of the label that the queue hunts for. A hunt follows a merge, and ends with its label."""
         code = self.codes.get(self.hunt_id or 0)
         return self.scheme.labels.index(code) if code else None
+
+    @property
+    def hiding(self) -> float:
+        """The share of units that are unaided now. A model that has only begun to learn is not worth the trial."""
+        return self.unaided_share if self.version and self.version.snapshot["train"] >= HIDE_AFTER else 0
 
     @property
     def template_source(self) -> str:

@@ -1,11 +1,13 @@
-// Fills in the dashboard's table of gains when its job ends.
+// Has the dashboard's table of gains measured when it is out of date, and fills it in.
 
 import { follow } from "./page.js";
 
-const card = document.getElementById("gains");
+const card = () => document.getElementById("gains");
 
-if (card?.dataset.job) {
-  await follow(card.dataset.job, () => {});
-  const reply = await fetch(card.dataset.url);
-  if (reply.ok && !reply.redirected) card.outerHTML = await reply.text();
+async function reload() {
+  const reply = await fetch(card().dataset.url);
+  if (reply.ok && !reply.redirected) card().outerHTML = await reply.text();
 }
+
+if (card()?.hasAttribute("data-due")) await reload();
+if (card()?.dataset.job) await follow(card().dataset.job, () => {}).then(reload);

@@ -13,7 +13,8 @@ from tests.learning.conftest import get, post
 def test_gains_are_measured_off_the_loop_and_only_when_answers_have_grown(add, researcher, work):
     add(range(60))
     add(range(60, 70), split="test")
-    assert researcher.get("/projects/actions/dashboard/").context["gains"]["job"].lane == "long"
+    assert "data-due" in researcher.get("/projects/actions/dashboard/").text
+    assert researcher.get("/projects/actions/dashboard/gains/").context["gains"]["job"].lane == "long"
     work()
     gains = get(researcher, "learning/")["gains"]
     assert gains["n"] == 60
@@ -36,8 +37,9 @@ def test_gains_are_measured_off_the_loop_and_only_when_answers_have_grown(add, r
     ],
 )
 def test_a_verdict_follows_the_interval(f1, interval, said):
-    label = {"examples": 40, "f1": [f1], "gain": {"interval": interval}}
+    label = {"examples": 140, "f1": [f1], "gain": {"interval": interval}}
     assert (verdict(label, groups=9), verdict(label, groups=3)) == (said, "few")
+    assert verdict(label | {"examples": 40}, groups=9) == said.replace("level", "unclear")
 
 
 def test_shares_come_from_random_answers_and_whole_imports_never_from_picks(add, researcher):
@@ -61,7 +63,7 @@ def test_shares_come_from_random_answers_and_whole_imports_never_from_picks(add,
 
 
 @pytest.fixture
-def halves(add, project, work):
+def halves(add, project, work, monkeypatch):
     """Units that come with their suggestion, and units that come without."""
     add(range(16))
     units = add(range(16, 76), labelled=False)
@@ -69,6 +71,8 @@ def halves(add, project, work):
     RETRAIN.enqueue_once(project)
     work()
     project.refresh_from_db()
+    assert not project.hiding
+    monkeypatch.setattr("annotator.models.projects.HIDE_AFTER", 16)
     hidden = [unit.pk for unit in Unit.objects.filter(pk__in=units) if unit.unaided(project)]
     assert 20 < len(hidden) < 40
     return [unit for unit in units if unit not in hidden], hidden
