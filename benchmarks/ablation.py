@@ -1,10 +1,13 @@
 """Ablation on BERT-base beside plain transformers and Captum: `python -m benchmarks.ablation DATA_FOLDER [PART…]`.
 
-The parts are words, triples, beam and markers. With `--model FOLDER` the classifier, which is trained on
-reasoning.jsonl, is kept between runs. The part "words" needs `pip install captum`.
+The parts are words, triples, beam, markers and paper; "sampled" is "triples" with the slow side timed on a sample.
+The classifier is trained on reasoning.jsonl. `--model FOLDER` keeps it between runs, or names a saved model, which for
+the last three parts may be of any kind. The part "words" needs `pip install captum`.
 """
 
 import argparse
+import random
+import re
 import time
 from collections.abc import Callable, Sequence
 from itertools import combinations
@@ -18,30 +21,29 @@ import transformers
 from benchmarks.data import Corpus, load_corpus
 from mlcore.bert import encoders
 from mlcore.bert.ablation import Explanation
-from mlcore.bert.deletion import Ablation, Struck
+from mlcore.bert.deletion import Ablation, Struck, scorer_of
 from mlcore.bert.markers import Marker, Survey
 from mlcore.bert.model import BertModel, validation_rows
 from mlcore.corpus import Document, Example
-from mlcore.evaluation.calibration import sigmoid
 from mlcore.language.cleaning import clean
 from mlcore.language.tokens import words as words_of
-from mlcore.model import load
+from mlcore.model import Model, load
 
 LABEL = "reasoning"
 WORD_TEXTS = 4
 WORD_CHARACTERS = range(150, 350)
 TRIPLE_WORDS = 25
-BEAM_TEXTS = 5
+SAMPLED_TRIPLES = 95
+BEAM_TEXTS = 10
+AROUND = 300  # characters on each side of one of the paper's markers
 BATCH = 32
 CAPTUM_BATCHES = (8, BATCH)
 PAPERS_MARKERS = ("поэтому", "значит", "следовательно")
 
 
-def classifier(corpus: Corpus, folder: Path | None) -> BertModel:
+def classifier(corpus: Corpus, folder: Path | None) -> Model:
     if folder and (folder / "model.json").exists():
-        model = load(folder)
-        assert isinstance(model, BertModel)
-        return model
+        return load(folder)
     model = BertModel(corpus.scheme, {"encoder": encoders.MULTILINGUAL})
     model.fit(corpus.given_split()[0])
     if folder:
@@ -82,17 +84,18 @@ class Plain:
 class Bench:
     """On validation texts, which the classifier was not trained on. Loading is never timed."""
 
-    def __init__(self, corpus: Corpus, model: BertModel) -> None:
+    def __init__(self, corpus: Corpus, model: Model) -> None:
         self.model, self.label = model, model.scheme.labels.index(LABEL)
         train = corpus.given_split()[0]
         self.held = train.take(np.random.default_rng(0).permutation(np.flatnonzero(validation_rows(train.groups))))
-        model.log_odds(self.held.examples[:4])
+        scorer_of(model)(self.held.examples[:1])
 
     def explanation(self, text: str) -> Explanation:
         return Explanation(Ablation(self.model, Example(Document(text, [((0, len(text)),)]), 0)), self.label)
 
     def plain(self) -> Callable[[str, Sequence[Struck]], np.ndarray]:
         """The probability after each deletion, by transformers in fp32 and in batches."""
+        assert isinstance(self.model, BertModel)
         score = Plain(self.model)
         score([self.held.examples[0].text[:200]] * 4)
 
@@ -107,8 +110,8 @@ class Bench:
         """The first TRIPLE_WORDS words of texts, where the model finds reasoning in them."""
         found = [(example.text, words_of(example.text)) for example in self.held.examples]
         texts = [text[: words[TRIPLE_WORDS - 1][1]] + "." for text, words in found if len(words) >= TRIPLE_WORDS]
-        texts = [text for text in texts[: 8 * BEAM_TEXTS] if len(words_of(text)) == TRIPLE_WORDS]
-        return [text for text, odds in zip(texts, self.model.text_log_odds(texts), strict=True) if odds[self.label] > 0]
+        texts = [text for text in texts[: 4 * BEAM_TEXTS] if len(words_of(text)) == TRIPLE_WORDS]
+        return [text for text in texts if self.explanation(text).base > 0]
 
     def best_triple(self, text: str) -> tuple[float, Explanation]:
         """All that `klauza explain` does, the table of pairs included."""
@@ -147,17 +150,24 @@ class Bench:
             print(f"  {name}: {took:.1f} s, {took / seconds[0]:.1f}× as long")
         print(f"  drops differ from the loop's by {np.mean(gaps):.4f} on average, and {max(gaps):.4f} at most")
 
-    def triples(self) -> None:
+    def triples(self, tried: int | None = None) -> None:
         plain, text = self.plain(), self.beginnings()[0]
         (drop, explanation), took = timed(self.best_triple, text)
-        every, slow = timed(plain, text, [(), *combinations(range(TRIPLE_WORDS), 3)])
         print(f"the best triple: a drop of {drop:.3f} in {took:.1f} s and {len(explanation.ablation.known)} deletions")
-        print(f"  all triples, plainly: {every[0] - every[1:].min():.3f} in {slow:.0f} s, {slow / took:.0f}× as long")
+        every = list(combinations(range(TRIPLE_WORDS), 3))
+        chosen = random.Random(0).sample(every, tried or len(every))
+        found, slow = timed(plain, text, [(), *chosen])
+        slow *= (len(every) + 1) / (len(chosen) + 1)
+        print(f"  {len(chosen)} triples in transformers: a drop of {found[0] - found[1:].min():.3f}")
+        print(f"  at that rate all take {slow:.0f} s, {slow / took:.1f}× as long")
+
+    def sampled(self) -> None:
+        self.triples(SAMPLED_TRIPLES)
 
     def beam(self) -> None:
-        """The true best comes from trying all triples by the fast path, on other texts than in `triples`."""
+        """The true best comes from trying all triples by the fast path."""
         shares = []
-        for text in self.beginnings()[1 : 1 + BEAM_TEXTS]:
+        for text in self.beginnings()[:BEAM_TEXTS]:
             (drop, explanation), took = timed(self.best_triple, text)
             falls = explanation.falls(combinations(range(TRIPLE_WORDS), 3))
             best = explanation.drop(max(falls, key=falls.__getitem__))["drop"]
@@ -165,29 +175,40 @@ class Bench:
             print(f"  {drop:.3f} of {best:.3f} in {took:.1f} s; on average {np.mean(shares):.1%}", flush=True)
 
     def markers(self) -> None:
-        """The list that the page would show, and then every validation text with one of the paper's markers."""
-        survey = Survey(self.model, self.held.examples)
-        found, took = timed(survey.find_markers)
-        ranked = sorted(found, key=lambda marker: -marker.weight[0, self.label])
-        ranks = {marker.lemma: rank for rank, marker in enumerate(ranked, 1)}
-        sure = np.mean(abs(sigmoid(survey.log_odds[:, self.label]) - 0.5) > 0.45)
-        print(f"{len(found)} lemmas in {len(survey.lemmas)} texts, {took:.0f} s; {sure:.0%} of texts beyond 0.05-0.95")
-        firsts = [{lemma: word for word, lemma in reversed(lemmas.items())} for lemmas in survey.lemmas]
-        papers = [Marker(x, [(row, at[x]) for row, at in enumerate(firsts) if x in at]) for x in PAPERS_MARKERS]
-        survey.try_out(papers, len(firsts), np.inf)
-        for marker in ranked[:15] + [marker for marker in papers if marker.drops]:
-            drops = np.array(marker.drops)[..., self.label]
+        """The list that the page would show."""
+        found, took = timed(Survey(self.model, self.held.examples).find_markers)
+        print(f"{len(found)} lemmas in {took:.0f} s")
+        self.show(sorted(found, key=lambda marker: -marker.weight[0, self.label])[:20])
+
+    def paper(self) -> None:
+        """The paper's markers in every text that has one, and a word drawn at random from each of those texts."""
+        pattern = re.compile(rf"\b({'|'.join(PAPERS_MARKERS)})\b", re.IGNORECASE)
+        found = {lemma: Marker(lemma, []) for lemma in (*PAPERS_MARKERS, "any word")}
+        draw = random.Random(0)
+        for example in self.held.examples:
+            if marked := pattern.search(example.text):
+                start = example.text.rfind(" ", 0, max(0, marked.start() - AROUND)) + 1
+                explanation = self.explanation(example.text[start : marked.end() + AROUND])
+                written = [explanation.ablation.written(n).lower() for n in range(len(explanation.ablation.words))]
+                if (lemma := marked[0].lower()) in written:
+                    for name, word in ((lemma, written.index(lemma)), ("any word", draw.randrange(len(written)))):
+                        drops = list(explanation.drop((word,)).values())
+                        found[name].drops.append(np.outer(drops, np.ones(len(self.model.scheme.labels))))
+        self.show([marker for marker in found.values() if marker.drops])
+
+    def show(self, markers: list[Marker]) -> None:
+        for marker in markers:
+            drops, odds = np.array(marker.drops)[..., self.label].T
             print(
-                f"  {marker.lemma}: rank {ranks.get(marker.lemma)}, {len(drops)} texts; mean {drops[:, 0].mean():.3f},",
-                f"largest {drops[:, 0].max():.2f}, in log-odds {drops[:, 1].mean():.2f};",
-                f"falls in {(drops[:, 1] > 0).sum()}",
+                f"  {marker.lemma}: {len(drops)} texts, falls in {(odds > 0).sum()}; mean {drops.mean():.3f},",
+                f"largest {drops.max():.2f}; in log-odds {odds.mean():.2f}",
             )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("parts", nargs="*", metavar="part", default=["words", "triples", "beam", "markers"])
+    parser.add_argument("parts", nargs="*", metavar="part", default=["words", "triples", "beam", "markers", "paper"])
     parser.add_argument("--model", type=Path)
     asked = parser.parse_args()
     reasoning = load_corpus(asked.folder, "reasoning")

@@ -65,7 +65,9 @@ def route(request: Request, member: Member) -> Response:
     if question["version"] is None:
         version = trained_version(member.project, question["model"])
     else:
-        version = get_object_or_404(ModelVersion, project=member.project, pk=question["version"], pruned=False)
+        version = get_object_or_404(ModelVersion, project=member.project, pk=question["version"])
+    if version.pruned:
+        raise Problem("This version's files have been deleted. Choose another version.")
     return Response(ask(member, version, question) | {"version": version.pk})
 
 

@@ -21,7 +21,7 @@ PARTS = 8  # into which a stretch is divided
 CANDIDATES = 25  # the words that combinations are made of
 FEWEST_CANDIDATES = 6
 BEAM = 4
-GRID = 20  # the words of which all pairs are tried
+GRID = 16  # the words of which all pairs are tried
 LISTED = 5  # pairs, and as many triples
 SEARCHED_UNITS = 5  # of a text of several
 

@@ -9,11 +9,13 @@ from mlcore.actions.mining import mine
 from mlcore.actions.notation import builtin_source
 from mlcore.actions.parser import TemplateModel, builtin_parser
 from mlcore.bert import markers
+from mlcore.bert.deletion import without
 from mlcore.bert.markers import Marker, Survey
 from mlcore.corpus import Dataset, Document, examples_of
 from mlcore.model import model_class
 from mlcore.records import dataset_from, documents_from, scheme_from
 from tests.ablation.stories import story
+from tests.mlcore.bert.conftest import cache, tiny  # noqa: F401
 
 
 @pytest.fixture(scope="module")
@@ -76,3 +78,15 @@ def test_muting_a_group_predicts_as_deleting_its_templates_does():
             source = source.replace(template.source, "") if template.name in removal.templates else source
         lesser = TemplateModel(parser.scheme, {"templates": source})
         assert (removal.predicted == lesser.decide(lesser.score(examples))).all()
+
+
+def test_bert_is_surveyed_on_clauses_in_their_context(learnt, tiny, monkeypatch):  # noqa: F811
+    monkeypatch.setenv("KLAUZA_BF16", "0")
+    scheme, data = learnt[0].scheme, learnt[1].take(range(24))
+    model = model_class("bert")(scheme, {"encoder": tiny, "epochs": 1})
+    model.fit(data)
+    [marker] = [marker for marker in Survey(model, data.examples).find_markers() if marker.lemma == "поскольку"]
+    examples = [data.examples[row] for row, _ in marker.places]
+    changed = [without(example, [word]) for example, (_, word) in zip(examples, marker.places, strict=True)]
+    falls = model.log_odds(examples) - model.log_odds(changed)
+    assert abs(falls).max() > 1e-3 and np.allclose(np.array(marker.drops)[:, 1], falls, atol=1e-4)
