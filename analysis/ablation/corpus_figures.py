@@ -13,7 +13,7 @@ from analysis.names import label_names
 from annotator.models import Label
 
 BARS = 20
-NEGLIGIBLE = 0.02  # of the weight of a label's first marker
+NEGLIGIBLE = 0.005  # of the weight of a label's first marker
 ROWS = 30  # of a heatmap
 
 
