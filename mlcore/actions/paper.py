@@ -58,7 +58,7 @@ class PaperModel(Model):
         best = _best(predicted, data.targets, np.ones(len(data), dtype=bool))
         self.chosen, self.verdicts = grid[best], verdicts[best]
         self.thresholds = self.verdicts.thresholds(margins[best], data.targets, data.targets)
-        self.reduction = Reduction.fitted(around.own_rows, data.targets, self.hints.guided, self.seed)
+        self.reduction = Reduction.fitted(around.own_rows, data.targets, self.hints.seasoned, self.seed)
         features = window(self.reduction.vectors(around), around.places, self.chosen["window"] // 2)
         self.classifiers = self._train(self.chosen, features, data.targets)
         self.pointer = {}
@@ -153,7 +153,7 @@ class PaperModel(Model):
         rows = around.own_rows
         for fold in np.unique(fold_of):
             held, rest = fold_of == fold, np.flatnonzero(fold_of != fold)
-            reduction = Reduction.fitted([rows[n] for n in rest], targets[rest], self.hints.guided, self.seed)
+            reduction = Reduction.fitted([rows[n] for n in rest], targets[rest], self.hints.seasoned, self.seed)
             vectors = reduction.vectors(around)
             for number, setting in enumerate(grid):
                 progress(0.8 * float(fold + number / len(grid)) / FOLDS)

@@ -49,8 +49,8 @@ class Reduction:
     axes: np.ndarray  # its columns × components
 
     @classmethod
-    def fitted(cls, rows: Sequence[np.ndarray], targets: np.ndarray, guided: np.ndarray, seed: int) -> "Reduction":
-        """Markers are the cues that go most with the labels that have no templates.
+    def fitted(cls, rows: Sequence[np.ndarray], targets: np.ndarray, seasoned: np.ndarray, seed: int) -> "Reduction":
+        """Markers are the cues that go most with the labels that the fitted parser does not know.
 
         A column is weighted by how much it tells of some label. Otherwise SVD would keep the common templates and
         lose the rare, decisive ones.
@@ -61,8 +61,8 @@ class Reduction:
         found = every.matrix(rows)
         telling = association(found, targets)[1:]
         kept = every.numbers >> BITS == MATCHES
-        count = min(MARKERS, MOST_MARKERS // max(1, (~guided).sum()))
-        for column in telling[:, ~guided].T:
+        count = min(MARKERS, MOST_MARKERS // max(1, (~seasoned).sum()))
+        for column in telling[:, ~seasoned].T:
             kept[np.argsort(-column, kind="stable")[:count]] = True
         vocabulary = Vocabulary(every.numbers[kept])
         matches = vocabulary.matrix(rows)

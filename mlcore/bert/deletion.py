@@ -104,7 +104,7 @@ class SharedSentences:
         cut = [list(tokens.sentences(document.text)) for document in documents]
         fresh = {forms: one for one in chain(*cut) if (forms := tuple(one.forms)) not in self.analysed}
         if fresh:
-            analyser = analysers._analyser(analysers.analyser_name())
+            analyser = analysers.analyser_named(analysers.analyser_name())
             self.analysed |= zip(fresh, analyser(list(fresh.values())), strict=True)
         for document, sentences in zip(documents, cut, strict=True):
             document.known_parse = [self.placed(sentence) for sentence in sentences]

@@ -25,17 +25,17 @@ def analyse(texts: Sequence[str]) -> list[Parse]:
     """Sentences are batched across texts, so many short texts are best given in one call."""
     parses: list[Parse] = [[] for _ in texts]
     for owners, batch in _batches(texts):
-        for owner, tokens in zip(owners, _analyser(analyser_name())(batch), strict=True):
+        for owner, tokens in zip(owners, analyser_named(analyser_name())(batch), strict=True):
             parses[owner].append(Sentence(tokens[0].start, tokens[-1].end, tokens))
     return parses
 
 
 @cache
-def _analyser(name: str) -> Analyser:
+def analyser_named(name: str) -> Analyser:
     if name.startswith("mystem"):
         from mlcore.language.mystem import MyStem
 
-        return MyStem(syntax=_analyser("udpipe" if name.endswith("udpipe") else "bundled"))
+        return MyStem(syntax=analyser_named("udpipe" if name.endswith("udpipe") else "bundled"))
     if name == "udpipe":
         from mlcore.language.udpipe import UDPipe
 

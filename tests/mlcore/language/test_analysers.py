@@ -105,10 +105,10 @@ def choose(monkeypatch):
         monkeypatch.setenv("KLAUZA_ANALYSER", analyser)
         for name, path in paths.items():
             monkeypatch.setenv(f"KLAUZA_{name.upper()}", str(path))
-        analysers._analyser.cache_clear()
+        analysers.analyser_named.cache_clear()
 
     yield set_variables
-    analysers._analyser.cache_clear()
+    analysers.analyser_named.cache_clear()
 
 
 @pytest.fixture(scope="module")
