@@ -171,7 +171,8 @@ def divide(
     for batch in chunks(wanted, [len(units[n].lemmas) for n in wanted], TOKENS_AT_ONCE):
         chosen = [units[n] for n in batch]
         rows, labels = torch.tensor(predicted[list(batch)]).nonzero().T
-        extents = network.extents(chosen, *network(chosen), rows, labels).sigmoid()
+        states, odds = network(chosen)
+        extents = network.extents(chosen, states, odds, rows, labels).sigmoid()
         for row, n in enumerate(batch):
             likely = dict(zip(labels[rows == row].tolist(), extents[rows == row].numpy(), strict=True))
             spans[n] = _spans(examples[n], units[n], likely, covering)
