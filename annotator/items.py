@@ -20,7 +20,7 @@ MARKABLE = 20_000  # characters of a unit in which words can be marked
 WINDOW = 300  # units of a document that are read at once
 
 REASONS = {
-    "informative": _("Should teach the model most about “{label}”"),
+    "markers": _("Has markers that are rare in the answers so far"),
     "likely": _("May have the label “{label}”"),
     "disputed": _("Models disagree about “{label}”"),
     "uncertain": _("The model is unsure of “{label}”"),

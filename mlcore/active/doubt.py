@@ -1,4 +1,4 @@
-"""The classic strategies, through modAL. Each returns rows of the pool, best first.
+"""The classic strategies, through modAL. A higher measure means a better pick.
 
 modAL's measures mislead on several labels at once: they take a unit that surely has none for the least certain.
 So each label is a yes or no of its own, at even odds on its threshold.
@@ -21,9 +21,14 @@ MEMBERS = 5  # of a committee
 MEMBER_VARIANCE = 0.3
 
 
+def rivals(model: Model) -> bool:
+    """Whether the model gives every unit exactly one of several labels."""
+    return bool(not model.scheme.multi and len(model.thresholds) > 1 and (model.thresholds <= 0).any())
+
+
 def leads(model: Model, scores: np.ndarray) -> np.ndarray:
     """Units × labels: the log-odds by which a label passes its threshold or, if a unit needs one, its best rival."""
-    if model.scheme.multi or (model.thresholds > 0).all() or scores.shape[1] < 2:
+    if not rivals(model):
         return logit(scores) - logit(model.thresholds)
     passes = scores - model.thresholds
     second, best = np.split(np.sort(passes, axis=1)[:, -2:], 2, axis=1)

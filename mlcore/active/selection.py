@@ -9,16 +9,18 @@ from zlib import crc32
 import numpy as np
 from scipy import sparse
 
-from mlcore.active import doubt
+from mlcore.active import doubt, exploring
 from mlcore.active.features import HASH, Vocabulary, rows_of
 from mlcore.active.quick import MOST_FEATURES, QuickModel
 from mlcore.active.strategies import Reason
 from mlcore.corpus import Dataset, Example
-from mlcore.evaluation.thresholds import learnable
+from mlcore.evaluation.calibration import logit
+from mlcore.evaluation.thresholds import NEVER, learnable
 from mlcore.model import Model
 
 RANDOM_SHARE = 0.1  # label shares are estimated from these
 SHORTLIST = 200  # candidates for the slower measures
+MARKER_SAMPLE = 6000
 DIMENSIONS = 512
 
 
@@ -64,19 +66,53 @@ def choose(
         return []
     random = np.random.default_rng([seed, len(labelled)])
     shuffled = random.permutation(len(pool))
-    labels = random.permutation(np.flatnonzero(learnable(labelled.targets)))
+    # Before anyone gives a label, only its templates can tell one unit from another.
+    ranked = learnable(labelled.targets) | (model.thresholds < NEVER) & (np.ptp(scores, axis=0) > 0)
+    labels = random.permutation(np.flatnonzero(ranked))
     now = Round(model, [pool[row] for row in shuffled], scores[shuffled], labelled, labels, count, random)
-    by_chance = random.random(count) < RANDOM_SHARE
-    anything = _random(now)
-    if hunt is not None and np.ptp(scores[:, hunt]) > 0:
-        picks = (Choice(row, "likely", hunt) for row in _best(now.scores[:, hunt], count))
+    if hunt is not None:
+        picks = (
+            (Choice(row, "likely", hunt) for row in _best(now.scores[:, hunt], count)) if ranked[hunt] else _cold(now)
+        )
     else:
-        picks = PICKERS[strategy if labels.size or strategy == "random" else "ranked-batch"](now)
+        picks = PICKERS[strategy](now) if labels.size or strategy == "random" else _cold(now)
+    anything = _random(now)
     chosen: dict[int, Choice] = {}
-    for lot in by_chance:
-        choice = next(choice for choice in (anything if lot else picks) if choice.row not in chosen)
+    for by_chance in random.random(count) < RANDOM_SHARE:
+        choice = next(choice for choice in (anything if by_chance else picks) if choice.row not in chosen)
         chosen[choice.row] = choice._replace(row=int(shuffled[choice.row]))
     return list(chosen.values())
+
+
+def _default(now: Round) -> Iterator[Choice]:
+    """Fresh markers at first, and more and more the units where a label may hide."""
+    targets = now.labelled.targets
+    if doubt.rivals(now.model):
+        leads = now.leads()
+    else:
+        leads = (logit(now.scores) - exploring.aims(now.scores, targets))[:, now.labels]
+    unseen = ~(targets[:, now.labels] == 1).any(axis=0)  # first see whether their templates are right
+    values = np.where(unseen, now.scores[:, now.labels], doubt.uncertainty(leads))
+    asked = (
+        choice._replace(reason="likely") if choice.label in now.labels[unseen] else choice
+        for choice in _in_turn(now, np.arange(len(now.pool)), values, "uncertain")
+    )
+    marked, share = _markers(now), exploring.marker_share(len(targets), len(now.pool))
+    while choice := (now.random.random() < share and next(marked, None)) or next(asked, None):
+        yield choice
+
+
+def _cold(now: Round) -> Iterator[Choice]:
+    """While the scores say nothing."""
+    yield from _markers(now)
+    yield from _ranked_batch(now)
+
+
+def _markers(now: Round) -> Iterator[Choice]:
+    """None for whole texts, where the longest would win, or where the quick model's features are not at hand."""
+    if isinstance(now.model, QuickModel) and now.model.scheme.unit != "text":
+        for row in exploring.fresh_markers(now.pool[:MARKER_SAMPLE], now.labelled.examples, now.model.hints):
+            yield Choice(row, "markers", None)
 
 
 def _random(now: Round) -> Iterator[Choice]:
@@ -117,7 +153,7 @@ def _committee(now: Round) -> Iterator[Choice]:
 
 
 PICKERS: dict[str, Callable[[Round], Iterator[Choice]]] = {
-    "default": _uncertainty,
+    "default": _default,
     "uncertainty": _uncertainty,
     "margin": _margin,
     "entropy": _entropy,

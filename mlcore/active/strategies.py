@@ -5,5 +5,5 @@ from typing import Literal, get_args
 STRATEGIES = ("default", "uncertainty", "margin", "entropy", "ranked-batch", "committee", "random")
 RUNS = 5  # of a simulation, unless told otherwise
 
-Reason = Literal["informative", "likely", "uncertain", "disputed", "diverse", "random"]
+Reason = Literal["markers", "likely", "uncertain", "disputed", "diverse", "random"]
 REASONS: tuple[Reason, ...] = get_args(Reason)
