@@ -24,6 +24,7 @@ from mlcore.records import Record, dataset_from, scheme_from
 from tests.server import ADMIN, PASSWORD, Server
 
 SNIPPET_WORDS = 10
+POINTS = 5000
 FRAMES = """async () => {
   const slider = document.querySelector("#map [type=range]");
   const gaps = [];
@@ -108,11 +109,21 @@ def findings(folder: Path, saved: Path | None) -> None:
         print(layer + 1, *cells, *flat, sep=" | ")
 
 
+def swell(file: Path, texts: list[str]) -> None:
+    """One point for each text, near a point of the stored result."""
+    result = json.loads(file.read_bytes())
+    rows = np.arange(len(texts)) % len(result["units"])
+    result |= {name: [result[name][row] for row in rows] for name in ("sources", "targets", "scores", "predicted")}
+    points = np.random.default_rng(0).normal(np.array(result["points"])[:, rows], 0.15).round(3).tolist()
+    result |= {"points": points, "texts": texts, "units": list(range(1, len(texts) + 1)), "meta": {}}
+    file.write_text(json.dumps(result), encoding="utf-8")
+
+
 def page(folder: Path, home: Path) -> None:
-    """5,000 points from the small encoder, in Chromium without a graphics card."""
+    """The stored page in Chromium without a graphics card. A small result is swollen to 5,000 points."""
     from playwright.sync_api import sync_playwright
 
-    records = [r if n % 25 == 0 else r | {"labels": None} for n, r in enumerate(snippets(folder, 5300))]
+    records = [r if n % 100 == 0 else r | {"labels": None} for n, r in enumerate(snippets(folder, POINTS))]
     file, server = home / "texts.jsonl", Server(home)
     file.write_text("\n".join(json.dumps({k: v for k, v in r.items() if v}) for r in records), encoding="utf-8")
     server.klauza("import", "big", file)
@@ -126,13 +137,11 @@ def page(folder: Path, home: Path) -> None:
             tab.fill("[name=password]", PASSWORD)
             tab.click("main [type=submit]")
             tab.goto("/projects/big/inside/layers/")
-            for added in ("training", "unlabelled"):
-                tab.check(f"[value={added}]")
+            tab.check("[value=training]")
             tab.evaluate("document.querySelector('.analyses').dataset.train += '&step=layers'")
-            began = time.perf_counter()
             tab.click("[data-start]")
             tab.wait_for_selector("#map[aria-busy=false]", timeout=900_000)
-            print(f"computed in {time.perf_counter() - began:.0f} s;", tab.inner_text(".map-caption"))
+            swell(next(home.glob("models/*/inside-layers.json")), [record["text"] for record in records])
             for view in ("all", "one"):
                 times = []
                 for _ in range(3):
@@ -141,6 +150,7 @@ def page(folder: Path, home: Path) -> None:
                     times.append(tab.evaluate("new Promise(requestAnimationFrame).then(() => performance.now())"))
                 print(f"{view}: drawn {median(times):.0f} ms after navigation")
             tab.wait_for_selector("#layers-accuracy .main-svg")
+            print("points:", *tab.locator(".map-legend .number").all_inner_texts())
             gaps = tab.evaluate(FRAMES)
             print(f"sliding: {median(gaps):.0f} ms a frame, 95th percentile {np.quantile(gaps, 0.95):.0f} ms")
     finally:
