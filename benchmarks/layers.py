@@ -141,7 +141,7 @@ def page(folder: Path, home: Path) -> None:
             tab.evaluate("document.querySelector('.analyses').dataset.train += '&step=layers'")
             tab.click("[data-start]")
             tab.wait_for_selector("#map[aria-busy=false]", timeout=900_000)
-            swell(next(home.glob("models/*/inside-layers.json")), [record["text"] for record in records])
+            swell(next(home.glob("models/*/inside-layers.json")), [str(record["text"]) for record in records])
             for view in ("all", "one"):
                 times = []
                 for _ in range(3):
