@@ -11,14 +11,14 @@ from mlcore.corpus import Example
 from mlcore.evaluation.calibration import logit
 
 MARKERS = list(BLOCKS).index(markers)
-COLD_ANSWERS = 300  # over which the share of marker picks falls to nothing
-COLD_SHARE = 0.075  # of all the units, if that is fewer
+COLD_ANSWERS = 150  # that are chosen for their markers
+COLD_SHARE = 0.04  # of all the units, if that is fewer
 THRESHOLD_WEIGHT = 0.6  # in the aim; the rest is the label's base rate
 LOWEST_AIM = 0.06
 
 
-def marker_share(answers: int, pool: int) -> float:
-    return max(0.0, 1 - answers / min(COLD_ANSWERS, COLD_SHARE * (answers + pool)))
+def starting(answers: int, pool: int) -> bool:
+    return answers < min(COLD_ANSWERS, COLD_SHARE * (answers + pool))
 
 
 def fresh_markers(candidates: Sequence[Example], known: Sequence[Example], hints: Hints) -> Iterator[int]:

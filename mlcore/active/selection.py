@@ -85,7 +85,7 @@ def choose(
 
 
 def _default(now: Round) -> Iterator[Choice]:
-    """Fresh markers at first, and more and more the units where a label may hide."""
+    """Fresh markers at first, in turn with the labels that have templates; then the units where a label may hide."""
     targets = now.labelled.targets
     if doubt.rivals(now.model):
         leads = now.leads()
@@ -97,7 +97,8 @@ def _default(now: Round) -> Iterator[Choice]:
         choice._replace(reason="likely") if choice.label in now.labels[unseen] else choice
         for choice in _in_turn(now, np.arange(len(now.pool)), values, "uncertain")
     )
-    marked, share = _markers(now), exploring.marker_share(len(targets), len(now.pool))
+    guided = isinstance(now.model, QuickModel) and now.model.hints.guided.any()
+    marked, share = _markers(now), exploring.starting(len(targets), len(now.pool)) * (0.5 if guided else 1)
     while choice := (now.random.random() < share and next(marked, None)) or next(asked, None):
         yield choice
 

@@ -8,10 +8,13 @@ import numpy as np
 from mlcore.active.quick import QuickModel
 from mlcore.active.selection import choose
 from mlcore.active.strategies import RUNS
+from mlcore.active.verdicts import folds_or_passages
 from mlcore.corpus import Dataset, Scheme
 from mlcore.evaluation.metrics import RESAMPLES, macro_f1, mean_average_precision
+from mlcore.evaluation.splits import in_test
 from mlcore.model import Progress, silent
 from mlcore.problem import Problem
+from mlcore.records import Record, dataset_from, entries, scheme_from
 
 BUDGET = 1000  # labels, or a quarter of a smaller pool
 ROUNDS = 40  # of choosing and retraining within the budget
@@ -26,6 +29,28 @@ class Point(NamedTuple):
     macro_f1: float
     mean_average_precision: float
     positives: int  # chosen units that have the hunted label, or else any
+
+
+class Trial(NamedTuple):
+    pool: Dataset
+    test: Dataset
+    scheme: Scheme
+    names: list[tuple[str, int]]  # of the pool's units: the document's id and the unit's start
+
+
+def trial_from(records: Sequence[Record]) -> Trial:
+    """Tests on the units marked "test", or else the groups that a project holds out; if all or none are, a fifth."""
+    scheme = scheme_from(records)
+    data = dataset_from(records, scheme)
+    units = [(record, entry) for record in records for entry in entries(record) if "labels" in entry]
+    held = np.array([entry.get("split", record.get("split")) == "test" for record, entry in units], dtype=bool)
+    if not held.any():
+        held = np.array([in_test(group) for group in data.groups], dtype=bool)
+        if held.all() or not held.any():
+            held = folds_or_passages(data.groups, 5) == 0
+    pool = np.flatnonzero(~held)
+    names = [(units[row][0]["id"], units[row][1].get("start", 0)) for row in pool]
+    return Trial(data.take(pool), data.take(np.flatnonzero(held)), scheme, names)
 
 
 def simulate(

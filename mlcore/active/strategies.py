@@ -3,7 +3,7 @@
 from typing import Literal, get_args
 
 STRATEGIES = ("default", "uncertainty", "margin", "entropy", "ranked-batch", "committee", "random")
-RUNS = 5  # of a simulation, unless told otherwise
+RUNS = 8  # of a simulation, unless told otherwise
 
 Reason = Literal["markers", "likely", "uncertain", "disputed", "diverse", "random"]
 REASONS: tuple[Reason, ...] = get_args(Reason)
