@@ -41,7 +41,7 @@ def main() -> None:
     if arguments[0] == "test":
         install("[test]")
         os.chdir(ROOT)
-        command = [str(PYTHON), "-m", "pytest", *arguments[1:]]
+        command = [str(PYTHON), "-m", "pytest", "-n", "2", "--dist", "loadfile", *arguments[1:]]
     else:
         install("")
         command = [str(PYTHON), "-m", "klauza", *arguments]

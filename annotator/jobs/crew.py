@@ -14,8 +14,10 @@ NICENESS = {"interactive": 1, "short": 3, "files": 6, "long": 10}  # people's re
 
 
 def start(lane: str) -> subprocess.Popen[bytes]:
-    # Only the long lane uses all cores. The others share them with the server.
-    threads = {} if lane == "long" else {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    # Only the long lane uses all cores, and its threads sleep rather than spin when another process has one.
+    threads = (
+        {"OMP_WAIT_POLICY": "PASSIVE"} if lane == "long" else {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    )
     process = subprocess.Popen(
         [sys.executable, "-m", "klauza", "worker", lane, "--attached"],
         stdin=subprocess.PIPE,
