@@ -1,4 +1,4 @@
-"""What active learning saves: `python -m benchmarks.simulation DATA_FOLDER [saving|strategies|peer|bert|speed]`.
+"""What active learning saves: `python -m benchmarks.simulation DATA_FOLDER [saving|peer|bert|speed]`.
 
 The `peer` part needs `pip install small-text==1.4.1`. Uninstall it afterwards: its `tests` package hides ours.
 """
@@ -56,14 +56,6 @@ def saving(folder: Path) -> None:
                 curve["labels"], curve["macro_f1"]["mean"], curve["mean_average_precision"]["mean"], strict=True
             )
             print(f"  {side}:", *(f"{size} {f1:.3f}/{precision:.3f};" for size, f1, precision in means), flush=True)
-
-
-def strategies(folder: Path) -> None:
-    pool, test, scheme, _ = trial(folder, "relations")
-    for strategy in STRATEGIES:
-        runs = (replay(pool, QuickModel(scheme), [BUDGET // 4, BUDGET], seed, strategy) for seed in SEEDS)
-        means = np.mean([[figures(model, test) for model, _ in run] for run in runs], axis=0)
-        print(f"{strategy}: macro-F1 and mAP at {BUDGET // 4} and {BUDGET} labels:", *means.round(3), flush=True)
 
 
 def peer(folder: Path) -> None:
@@ -157,4 +149,4 @@ def speed(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, saving, strategies, peer, bert, speed)
+    run_parts(__doc__, saving, peer, bert, speed)

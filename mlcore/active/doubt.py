@@ -73,7 +73,7 @@ def disagreement(
     drawn = np.tile(random.poisson(1, (len(targets), MEMBERS)), targets.shape[1])
     counts = (drawn * np.repeat(~np.isnan(targets), MEMBERS, axis=1)).astype(np.float32)
     base = logit(base_rate(given, counts))
-    weights, intercepts = solve(known, given, counts, np.float32([MEMBER_VARIANCE]), base)
+    weights, intercepts = solve(known, given, counts, np.full(1, MEMBER_VARIANCE, np.float32), base)
     margins = (candidates @ weights + intercepts + base).clip(-20, 20)
     rows = np.arange(len(margins))
     return np.column_stack([KL_max_disagreement(Committee(m), rows) for m in np.split(margins.T, targets.shape[1])])
