@@ -1,5 +1,6 @@
 """Files in and out. Plain Python: a format is one module that turns a file into records, or records into bytes."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -38,6 +39,7 @@ SUFFIXES = {
     **dict.fromkeys([".jsonl", ".ndjson"], "jsonl"),
     ".json": "json",
 }
+RECORD_OPENING = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]+"\s*:')
 
 
 def read(
@@ -78,7 +80,11 @@ def format_of(source: Source) -> str:
             file=source.name,
             suffix=suffix,
         )
-    if SUFFIXES[suffix] == "jsonl" and source.text[:100].lstrip().startswith("["):
+    # An export is often redirected to a file with no suffix, or saved again by Notepad as .txt.
+    records = SUFFIXES[suffix] == "jsonl" or (SUFFIXES[suffix] == "text" and RECORD_OPENING.match(source.text))
+    if records and source.text[:100].lstrip().startswith("["):
         return "json"
+    if records:
+        return "jsonl"
     # Excel's "Unicode text" is a table in a .txt file.
     return "csv" if SUFFIXES[suffix] == "text" and delimited.has_tabbed_header(source.text) else SUFFIXES[suffix]

@@ -142,3 +142,9 @@ def test_utf8_with_one_broken_byte_is_not_taken_for_another_encoding(read):
     good = "Обычная строка текста.\n".encode()
     with pytest.raises(Problem, match="line 31"):
         read(good * 30 + b"\xd0 \n" + good, "t.txt")
+
+
+@pytest.mark.parametrize("name", ["export", "export.txt"])
+@pytest.mark.parametrize("content", ['{"text": "Раз."}\n{"text": "Два."}\n', '[\n{"text": "Раз."}, {"text": "Два."}]'])
+def test_an_export_is_not_taken_for_prose_because_of_its_name(read, content, name):
+    assert [record["text"] for record in read(content, name)] == ["Раз.", "Два."]
