@@ -121,7 +121,7 @@ def fit(
     project, began = run.project, time.monotonic()
     last_answer = Answer.objects.filter(project=project).aggregate(last=Max("pk"))["last"] or 0
     learner = model_class(kind)
-    templates = {"templates": project.template_source} if learner.uses_templates or kind == "templates" else {}
+    templates = {"templates": project.template_source} if learner.uses_templates else {}
     model = learner(project.scheme, settings | templates, SEED)
     held_out = model.fit(answers.data, lambda done, /, **details: run.progress(0.9 * done, **details))
     run.progress(0.9, stage="scoring", seconds_left=None)

@@ -34,6 +34,7 @@ class TemplateModel(Model):
     """Its one setting, "templates", is the source of a set. Without it, the built-in set is used."""
 
     kind = "templates"
+    uses_templates = True
 
     def __init__(self, scheme: Scheme, settings: dict[str, Any] | None = None, seed: int = 0) -> None:
         super().__init__(scheme, settings, seed)
