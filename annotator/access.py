@@ -19,14 +19,16 @@ View = Callable[..., HttpResponseBase]
 
 
 def projects_of(user: Any) -> QuerySet[Project]:
-    return Project.objects.all() if user.is_superuser else Project.objects.filter(member__user=user)
+    projects = Project.objects.filter(deleted=None)
+    return projects if user.is_superuser else projects.filter(member__user=user)
 
 
 def member_for(user: Any, slug: str, role: str) -> Member:
     """An outsider gets 404, and a member of a lesser role 403. The administrator manages every project."""
     if user.is_superuser:
-        return Member(user=user, project=get_object_or_404(Project, slug=slug), role="manager")
-    member = get_object_or_404(Member.objects.select_related("project"), user=user, project__slug=slug)
+        return Member(user=user, project=get_object_or_404(projects_of(user), slug=slug), role="manager")
+    members = Member.objects.select_related("project").filter(project__deleted=None)
+    member = get_object_or_404(members, user=user, project__slug=slug)
     member.user = user
     if not member.may(role):
         raise PermissionDenied

@@ -2,6 +2,11 @@ from django.urls import include, path
 
 urlpatterns = [
     path("", include("annotator.urls")),
+    path("", include("annotator.people.urls")),
+    path("", include("annotator.browsing.urls")),
+    path("", include("annotator.guidelines.urls")),
+    path("", include("annotator.trash.urls")),
+    path("", include("annotator.archive.urls")),
     path("", include("analysis.urls")),
     path("", include("analysis.workbench.urls")),
     path("", include("analysis.articles.urls")),
@@ -9,4 +14,7 @@ urlpatterns = [
     path("", include("analysis.inside.urls")),
     path("", include("analysis.layers.urls")),
     path("", include("analysis.learning.urls")),
+    path("", include("analysis.style.urls")),
+    path("", include("analysis.agreement.urls")),
+    path("", include("analysis.report.urls")),
 ]

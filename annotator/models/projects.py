@@ -34,7 +34,10 @@ class Project(models.Model):
     preset = models.CharField(max_length=20, blank=True)
     unit = models.CharField(max_length=10, choices=UnitKind)
     multi = models.BooleanField()
-    overlap = models.FloatField(default=0)  # share of imported units that go to two annotators
+    guidelines = models.TextField(blank=True)  # Markdown
+    overlap = models.FloatField(default=0)  # share of units that go to several annotators
+    overlap_test = models.BooleanField(default=False)  # the whole test set does too
+    overlap_size = models.SmallIntegerField(default=2)  # to how many
     driver = models.CharField(max_length=20, default="quick")  # the kind of model behind the queue
     strategy = models.CharField(max_length=30, blank=True)  # how the queue chooses; empty for the default
     hunt = models.ForeignKey("Label", models.SET_NULL, null=True, related_name="+")  # a rare label to seek instead
@@ -44,6 +47,7 @@ class Project(models.Model):
     version = models.ForeignKey("ModelVersion", models.SET_NULL, null=True, related_name="+")  # now suggesting
     revision = models.IntegerField(default=0)  # grows whenever documents, units or parses change
     created = models.DateTimeField(auto_now_add=True)
+    deleted = models.DateTimeField(null=True)  # in the trash since
 
     def __str__(self) -> str:
         return self.slug
