@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from annotator.models import Answer, Unit
 
-FIELDS = ["state", "labels", "unknown", "newest_label", "spans", "model_labelled", "free"]
+FIELDS = ["state", "labels", "unknown", "newest_label", "spans", "model_labelled", "disputed", "free"]
 
 
 def standing(answers: Iterable[Answer]) -> list[Answer]:
@@ -31,14 +31,16 @@ def settle(unit: Unit, answers: Sequence[Answer], held: int = 0) -> None:
     unit.model_labelled = bool(votes) and votes[0].source == Answer.Source.MODEL
     unit.newest_label = max((answer.newest_label for answer in votes), default=0)
 
-    labels, ties = [], []
+    labels, ties, unanimous = [], [], True
     for label, ayes in sorted(Counter(label for answer in votes for label in answer.labels).items()):
         voters = sum(answer.newest_label >= label for answer in votes)  # those who had this label to choose
+        unanimous &= ayes >= voters
         if 2 * ayes > voters:
             labels.append(label)
         elif 2 * ayes == voters:
             ties.append(label)
     spans = {tuple(span) for answer in votes for span in answer.spans if span[2] in labels}
     unit.labels = labels if votes else None
+    unit.disputed = not unanimous and not unit.model_labelled
     unit.unknown = ties or None
     unit.spans = [list(span) for span in sorted(spans)] or None

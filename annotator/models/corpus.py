@@ -114,6 +114,7 @@ class Unit(models.Model):
     newest_label = models.BigIntegerField(default=0)  # labels with greater ids came after every answer
     spans = models.JSONField(null=True)  # [[start, end, label id], …]
     model_labelled = models.BooleanField(default=False)
+    disputed = models.BooleanField(default=False)  # people's answers differ in their labels, and nobody has adjudicated
 
     objects = Units.as_manager()
 
@@ -122,6 +123,7 @@ class Unit(models.Model):
             models.Index(fields=["document", "start"], name="unit_in_document"),
             models.Index(fields=["project", "order"], condition=Q(free__gt=0), name="unit_open"),
             models.Index(fields=["project", "state"], name="unit_state"),
+            models.Index(fields=["project", "id"], condition=Q(disputed=True), name="unit_disputed"),
         ]
 
     def __str__(self) -> str:
