@@ -51,3 +51,9 @@ export async function follow(url, show) {
     await new Promise((resolve) => setTimeout(resolve, 400));
   }
 }
+
+export function download(name, type, content) {
+  const href = URL.createObjectURL(new Blob([content], { type }));
+  element("a", { href, download: name }).click();
+  URL.revokeObjectURL(href);
+}

@@ -1,6 +1,6 @@
 // BERT's settings, the size of its download, and the curves of a training under way.
 
-import { CONFIG, forScreen } from "./figures/plot.js";
+import { draw } from "./figures/plot.js";
 import { api } from "./page.js";
 
 const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
@@ -51,7 +51,7 @@ export class Tuning {
 }
 
 export function drawCurves(live, { curve = [], steps = [] }) {
-  live.hidden = !window.Plotly || !(curve.length || steps.length);
+  live.hidden = !(curve.length || steps.length);
   if (live.hidden) return;
   const blank = JSON.parse(live.querySelector("script").textContent);
   const filled = (trace) => ({ ...trace, x: curve.map((p) => p.epoch), y: curve.map((p) => p[trace.meta]) });
@@ -63,6 +63,6 @@ export function drawCurves(live, { curve = [], steps = [] }) {
   [curve, steps].forEach((points, n) => {
     const plot = live.children[n];
     plot.hidden = !points.length;
-    if (points.length) window.Plotly.react(plot, { ...forScreen(figures[n], live.clientWidth), config: CONFIG });
+    if (points.length) draw(plot, figures[n], live.clientWidth);
   });
 }

@@ -1,7 +1,6 @@
 // The article view: choosing a unit, and following the outline.
 
-import { element, pageData } from "../page.js";
-import { download } from "./download.js";
+import { download, element, pageData } from "../page.js";
 import { chip, percent } from "./labels.js";
 import { showNetwork } from "./network.js";
 

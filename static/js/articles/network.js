@@ -1,7 +1,6 @@
 // Draws a clause's syntaxemes in a row, with syntax in solid arcs above them and roles in dashed arcs below.
 
-import { api, element, pageData } from "../page.js";
-import { download } from "./download.js";
+import { download, api, element, pageData } from "../page.js";
 
 const words = pageData("network-words");
 const dialog = document.getElementById("network");

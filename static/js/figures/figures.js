@@ -1,7 +1,7 @@
 // Draws every figure on the page, and works its buttons and clicks.
 
-import { element } from "../page.js";
-import { CONFIG, forImage, forScreen } from "./plot.js";
+import { download, element } from "../page.js";
+import { draw, forImage, plotly } from "./plot.js";
 import { showTexts } from "./texts.js";
 
 const numbers = new Intl.NumberFormat(document.documentElement.lang, { maximumFractionDigits: 3 });
@@ -25,17 +25,15 @@ function table({ columns, rows, leads }) {
   return element("table", { class: "small" }, element("thead", {}, head), element("tbody", {}, rows.map(line)));
 }
 
-function save(figure, format) {
+async function save(figure, format) {
   if (format === "csv") {
     // The byte order mark tells spreadsheets that the file is in UTF-8.
-    const href = URL.createObjectURL(new Blob(["\ufeff", figure.csv], { type: "text/csv" }));
-    element("a", { href, download: `${figure.name}.csv` }).click();
-    URL.revokeObjectURL(href);
+    download(`${figure.name}.csv`, "text/csv", `\ufeff${figure.csv}`);
     return;
   }
   const image = forImage(figure);
   const { width, height } = image.layout;
-  window.Plotly.downloadImage(image, { format, width, height, filename: figure.name, scale: format === "png" ? 3 : 1 });
+  (await plotly()).downloadImage(image, { format, width, height, filename: figure.name, scale: format === "png" ? 3 : 1 });
 }
 
 async function mount(card) {
@@ -44,17 +42,14 @@ async function mount(card) {
   const plot = frame.firstElementChild;
   const sheet = card.querySelector(".figure-table");
   const leadOf = (event) => figure.leads[event.points[0].customdata];
-  const draw = () => {
-    const width = Math.max(frame.clientWidth, figure.min_width);
-    return frame.hidden || window.Plotly.react(plot, { ...forScreen(figure, width), config: CONFIG });
-  };
+  const redraw = () => frame.hidden || draw(plot, figure, Math.max(frame.clientWidth, figure.min_width));
 
-  await draw();
+  await redraw();
   plot.on("plotly_click", (event) => follow(leadOf(event)));
   plot.on("plotly_hover", (event) => plot.classList.toggle("leads", Boolean(leadOf(event))));
   plot.on("plotly_unhover", () => plot.classList.remove("leads"));
-  addEventListener("themechange", draw);
-  new ResizeObserver(() => requestAnimationFrame(draw)).observe(frame);
+  addEventListener("themechange", redraw);
+  new ResizeObserver(() => requestAnimationFrame(redraw)).observe(frame);
 
   for (const button of card.querySelectorAll("[data-save]")) {
     button.addEventListener("click", () => save(figure, button.dataset.save));

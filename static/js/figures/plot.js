@@ -1,8 +1,22 @@
 // Turns a figure of analysis/figures.py into Plotly's data and layout.
 
-export const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false, doubleClick: false };
+import { element } from "../page.js";
+
+const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false, doubleClick: false };
 const CHARACTER = 6.6; // the mean width of a tick's letter, in pixels
 const NARROW = 420;
+
+let loading;
+
+/** Plotly is large, so a page shows and responds before it is loaded. */
+export function plotly() {
+  loading ??= new Promise((resolve, reject) => {
+    const script = element("script", { src: new URL("../../plotly/plotly.min.js", import.meta.url) });
+    [script.onload, script.onerror] = [() => resolve(window.Plotly), reject];
+    document.head.append(script);
+  });
+  return loading;
+}
 
 /** Plotly reads some HTML in every string that it shows. */
 const escaped = (text) =>
@@ -72,9 +86,10 @@ function laidOut(figure, width) {
 
 const traces = (figure) => figure.traces.map((trace) => ({ hoverinfo: trace.hovertext ? "text" : "all", ...trace }));
 
-export function forScreen(figure, width) {
+export async function draw(plot, figure, width) {
   const layout = width < NARROW ? merged(figure.layout, figure.narrow) : figure.layout;
-  return prepared({ data: traces(figure), layout: laidOut({ ...figure, layout }, width) });
+  const drawing = prepared({ data: traces(figure), layout: laidOut({ ...figure, layout }, width) });
+  await (await plotly()).react(plot, { ...drawing, config: CONFIG });
 }
 
 /** An image leaves the page, so it carries its own title and caveat. */

@@ -1,13 +1,13 @@
 // The maps as a file, drawn by Plotly like every other figure's image.
 
-import { forImage } from "../figures/plot.js";
+import { forImage, plotly } from "../figures/plot.js";
 import { fitted, OPACITY, radiusFor } from "./scatter.js";
 
 const WIDTH = 860;
 const RUNS = 8; // a class is drawn in this many turns, so that none covers another
 
 /** `maps` is one or many `{points, title}`. */
-export function saveImage(maps, { order, colouring }, { title, caveat, format }) {
+export async function saveImage(maps, { order, colouring }, { title, caveat, format }) {
   const across = Math.min(4, maps.length);
   const [width, height] = [WIDTH / across, (maps.length > 1 ? 0.9 : 0.62) * (WIDTH / across)];
   const tall = height * Math.ceil(maps.length / across);
@@ -39,5 +39,5 @@ export function saveImage(maps, { order, colouring }, { title, caveat, format })
   };
   const image = forImage({ title, caveat, traces, layout, min_width: 0 });
   const file = { format, filename: "layers-map", scale: format === "png" ? 3 : 1 };
-  return window.Plotly.downloadImage(image, { ...file, width: image.layout.width, height: image.layout.height });
+  return (await plotly()).downloadImage(image, { ...file, width: image.layout.width, height: image.layout.height });
 }

@@ -147,6 +147,7 @@ showView(asked.get("view") === "all" ? "all" : "one");
 showLayer();
 part(".map-all").append(...maps.map(cell));
 card.ariaBusy = "false";
+requestAnimationFrame(() => import("../figures/figures.js")); // the curves below wait for the maps
 
 addEventListener("themechange", redraw);
 slider.addEventListener("input", showLayer);
