@@ -35,6 +35,7 @@ def analyse(run: Run, version: int | None, steps: Sequence[str] = (), added: Seq
         bert = version_in_use(project, "bert")
         version = bert.pk if bert else train(run, "bert", project.model_settings.get("bert", {}))["version"]
     found = ModelVersion.objects.get(project=project, pk=version)
+    ModelVersion.objects.filter(pk=version).update(automatic=False)  # or the loop would prune it, with the results
     chosen = [step for step in STEPS if step.suits(found.kind) and (not steps or step.name in steps)]
     with corpus_of(project) as corpus:
         run.progress(0, stage="loading", seconds_left=None, curve=[], steps=[])
