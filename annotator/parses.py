@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from annotator.jobs.running import Run
 from annotator.models import Document, StoredParse
-from annotator.tasks import ANALYSE, RETRAIN
+from annotator.tasks import ANALYSE, INDEX, RETRAIN
 from mlcore.language import parse
 from mlcore.language.analysers import analyse, analyser_name
 
@@ -24,6 +24,7 @@ def store_dumps(dumps: dict[int, bytes]) -> None:
 
 def analyse_some(run: Run) -> None:
     """Analyse for a while the texts that came with their units, and ask for another turn if any are left."""
+    INDEX.enqueue_once(run.project)
     documents = Document.objects.of(run.project)
     waiting = documents.filter(storedparse=None).order_by("pk")
     total, left = documents.count(), waiting.count()

@@ -1,3 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from annotator.browsing import api, views
+
+urlpatterns = [
+    path("projects/<str:slug>/search/", views.search, name="search"),
+    path("api/projects/<str:slug>/search/", api.search, name="api-search"),
+    path("api/projects/<str:slug>/search/csv/", api.download, name="api-search-csv"),
+]
