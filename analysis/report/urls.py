@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from analysis.report import views
+
+urlpatterns = [
+    path("projects/<str:slug>/models/<int:pk>/report/", views.page, name="report"),
+    path("api/projects/<str:slug>/versions/<int:pk>/report/", views.route, name="api-report"),
+]
