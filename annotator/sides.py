@@ -1,6 +1,7 @@
 """Which side of the split, training or test, imported documents and their units go to."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import orjson
 
@@ -8,7 +9,8 @@ from annotator.models import Project, Unit
 from annotator.rows import fetch
 from mlcore import corpus
 from mlcore.evaluation.splits import in_test, stable_hash
-from mlcore.records import Record, group_name
+from mlcore.model import STYLES, is_stylistic
+from mlcore.records import Record, group_name, label_sets
 
 FEW_GROUPS = 20
 PASSAGE = 1200  # characters, white space aside
@@ -34,12 +36,14 @@ class Sides:
         self.first_group: dict[int, int] = {}  # by fingerprint
         self.divided: set[int] = set()  # fingerprints and groups with passages on both sides
         self.links: dict[int, int] = {}  # groups that share a text, as a union-find forest
+        self.authors = _authors(project, records)
+        self.taught: set[int | None] = set()  # authors with a work on the training side
         groups = self._recall(project)
 
         self.groups, self.duplicates = [], []
         for number, (record, mark) in enumerate(zip(records, self.fingerprints, strict=True)):
             first = self.first_group.get(mark)
-            group = _named_group(record.get("meta")) or first or stable_hash(group_name(record))
+            group = self._kept_together(record.get("meta")) or first or stable_hash(group_name(record))
             if first is None:
                 self.first_group[mark] = group
             else:
@@ -51,6 +55,7 @@ class Sides:
                 self.side.setdefault(group, record["split"])
         self.few = project.unit != "text" and len(groups.union(self.groups)) < FEW_GROUPS
         self._join_linked()
+        self._teach_authors()
 
     def of_text(self, number: int) -> tuple[str, int]:
         """The side and group of a document that stays whole."""
@@ -89,13 +94,32 @@ class Sides:
         mark, group = self.fingerprints[number], self.groups[number]
         return self.records[number].get("split") or self.side.get(mark) or self.side.get(group)
 
+    def _kept_together(self, meta: Record | None) -> int | None:
+        """The named group; where that is an author to be recognised, the work, if it has a title."""
+        group = _named_group(meta)
+        if not meta or group not in self.authors:
+            return group
+        return stable_hash(f"{meta['title']} by {group}") if meta.get("title") else None
+
+    def _teach_authors(self) -> None:
+        """An author whose every work would go to the test set keeps the first for training."""
+        authors = [_named_group(record.get("meta")) for record in self.records] if self.authors else []
+        self.taught |= {author for number, author in enumerate(authors) if self.of_text(number)[0] == "train"}
+        for number, author in enumerate(authors):
+            if author in self.authors and author not in self.taught and not self._decided(number):
+                self.side[self.groups[number]] = "train"
+                self.taught.add(author)
+
     def _recall(self, project: Project) -> set[int]:
         """Learn the sides of earlier imports. Gives their groups."""
         fields = "document__fingerprint", "document__meta", "document__split", "group", "split"
         documents = []
         for mark, meta, side, group, unit_side in fetch(Unit.objects.of(project).distinct(), *fields):
             self.side.setdefault(group, unit_side)
-            named = _named_group(orjson.loads(meta))
+            meta = orjson.loads(meta)
+            named = self._kept_together(meta)
+            if self.authors and side == "train":
+                self.taught.add(_named_group(meta))
             whole = self.first_group.setdefault(mark, named or group)
             documents.append((mark, named or whole, side))
             if side != unit_side:
@@ -128,6 +152,25 @@ class Sides:
 def _named_group(meta: Record | None) -> int | None:
     name = meta and group_name({"meta": meta, "text": ""})
     return stable_hash(name) if name else None
+
+
+def _authors(project: Project, records: Sequence[Record]) -> set[int]:
+    """The groups that are themselves the labels: they bear a label's name, or pair off with the labels one to one.
+
+    Kept on one side, such a label would be either never learnt or never tested.
+    """
+    lengths = [len(record["text"]) for record in records]
+    if not is_stylistic(replace(project.scheme, labels=()), lengths):
+        return set()
+    pairs = {
+        (_named_group(record.get("meta")), code) for record in records for code in set().union(*label_sets([record]))
+    }
+    groups, codes = {group for group, _ in pairs}, {code for _, code in pairs}
+    known = codes.union(project.scheme.labels)
+    if known <= set(STYLES):
+        return set()
+    paired = groups if len(pairs) == len(groups) == len(codes) == len(known) > 1 else set()
+    return {group for group in paired.union(_named_group({"group": code}) for code in known) if group}
 
 
 def _passages(text: str, mark: int, sentences: Sequence[int]) -> list[int]:

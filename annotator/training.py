@@ -20,7 +20,7 @@ from annotator.tasks import RETRAIN_SLOW
 from annotator.versions import loaded, pause, prune, prune_automatic, put_in_use, version_in_use
 from mlcore.evaluation.metrics import macro_f1
 from mlcore.evaluation.splits import stable_hash
-from mlcore.model import HeldOut, Model, model_class
+from mlcore.model import HeldOut, Model, new_model
 from mlcore.problem import Problem
 
 SEED = 0
@@ -120,9 +120,7 @@ def fit(
 ) -> ModelVersion:
     project, began = run.project, time.monotonic()
     last_answer = Answer.objects.filter(project=project).aggregate(last=Max("pk"))["last"] or 0
-    learner = model_class(kind)
-    templates = {"templates": project.template_source} if learner.uses_templates else {}
-    model = learner(project.scheme, settings | templates, SEED)
+    model = new_model(kind, project.scheme, answers.data.examples, settings, project.template_source, SEED)
     held_out = model.fit(answers.data, lambda done, /, **details: run.progress(0.9 * done, **details))
     run.progress(0.9, stage="scoring", seconds_left=None)
     test = corpus.labelled("test")
@@ -130,7 +128,7 @@ def fit(
         project=project,
         kind=kind,
         label_ids=[label.pk for label in project.labels],
-        settings=model.settings | {name: digest(text) for name, text in templates.items()},
+        settings=model.settings | ({"templates": digest(project.template_source)} if model.uses_templates else {}),
         seed=SEED,
         libraries=libraries(),
         snapshot={

@@ -23,6 +23,10 @@ MODELS = {
     "stacking": "mlcore.bert.stacking.StackingModel",
     "lstm": "mlcore.bert.lstm.LstmModel",
 }
+# What stands behind these two kinds where whole texts are told apart by their style: see `is_stylistic`.
+STYLE_MODELS = {"quick": "mlcore.style.attribution.HabitModel", "paper": "mlcore.style.attribution.FactorModel"}
+STYLES = ("poetry", "fiction", "scientific", "journalistic", "administrative", "religious")
+LONG_TEXT = 2000  # characters
 
 # What users may set for each kind: a list of choices, the range of a whole number, or any text.
 OPTIONS: dict[str, dict[str, list[str] | range | type[str]]] = {
@@ -54,6 +58,7 @@ class HeldOut:
 class Model(ABC):
     kind: ClassVar[str]
     uses_templates: ClassVar[bool] = False  # then settings["templates"] holds the project's set
+    stylistic: ClassVar[bool] = False  # one of STYLE_MODELS
     needs_parse: ClassVar[bool] = True
     pool_characters: ClassVar[int] = 4_000_000  # how much of a pool it scores after each training
     retrain_share: ClassVar[float] = 0.0  # the loop retrains it once the answers have grown by this share
@@ -96,6 +101,7 @@ class Model(ABC):
         about = {
             "format": FORMAT,
             "kind": self.kind,
+            "stylistic": self.stylistic,
             "scheme": asdict(self.scheme),
             "settings": self.settings,
             "seed": self.seed,
@@ -131,16 +137,31 @@ def checked_settings(kind: str, settings: dict[str, Any]) -> dict[str, Any]:
     return settings
 
 
-def model_class(kind: str) -> type[Model]:
-    module, _, name = MODELS[kind].rpartition(".")
+def model_class(kind: str, stylistic: bool = False) -> type[Model]:
+    module, _, name = (MODELS | STYLE_MODELS if stylistic else MODELS)[kind].rpartition(".")
     return getattr(import_module(module), name)
+
+
+def is_stylistic(scheme: Scheme, lengths: Sequence[int]) -> bool:
+    """Whether whole texts take one label each, and either the labels are the six styles or most texts are long."""
+    long = 2 * sum(length >= LONG_TEXT for length in lengths) > len(lengths)
+    return scheme.unit == "text" and not scheme.multi and (long or set(scheme.labels) == set(STYLES))
+
+
+def new_model(
+    kind: str, scheme: Scheme, examples: Sequence[Example], settings: dict[str, Any], templates: str = "", seed: int = 0
+) -> Model:
+    """The model of this kind that suits the examples. Templates need the parse, so they rule out the style models."""
+    lengths = [len(example.document.text) for example in examples]
+    learner = model_class(kind, not templates.strip() and is_stylistic(scheme, lengths))
+    return learner(scheme, settings | ({"templates": templates} if learner.uses_templates else {}), seed)
 
 
 def load(folder: Path, weights: bool = True) -> Model:
     """Without its weights a model can only decide on scores that it gave before."""
     about = json.loads((folder / "model.json").read_text(encoding="utf-8"))
     scheme = Scheme(**{**about["scheme"], "labels": tuple(about["scheme"]["labels"])})
-    model = model_class(about["kind"])(scheme, about["settings"], about["seed"])
+    model = model_class(about["kind"], about.get("stylistic", False))(scheme, about["settings"], about["seed"])
     model.thresholds = np.array(about["thresholds"])
     model.report = about["report"]
     if weights:
