@@ -12,11 +12,21 @@ from annotator.queue import release
 
 
 def hidden_units(member: Member) -> QuerySet[Unit]:
+    """With the retired units that they were cut from, whose answers speak of the same words."""
+    successors = Unit.objects.filter(ahead_of(member), same_words(), retired=False)
+    return Unit.objects.filter(ahead_of(member) | Q(retired=True) & Exists(successors))
+
+
+def same_words() -> Q:
+    return Q(document=OuterRef("document"), start__lt=OuterRef("end"), end__gt=OuterRef("start"))
+
+
+def ahead_of(member: Member) -> Q:
     turns = Turn.objects.filter(unit=OuterRef("pk"))
     leases = turns.filter(state=Turn.State.HELD)
     # Someone else's lease may run out, and then the place is free again.
     may_be_given = ~Exists(turns.filter(user=member.user)) & (Q(free__gt=0) | Exists(leases))
-    return Unit.objects.filter(BLIND | unaided(member.project), may_be_given | Exists(leases.filter(user=member.user)))
+    return (BLIND | unaided(member.project)) & (may_be_given | Exists(leases.filter(user=member.user)))
 
 
 def hidden_from(member: Member, unit_ids: Iterable[int]) -> set[int]:
@@ -27,8 +37,13 @@ def hidden_from(member: Member, unit_ids: Iterable[int]) -> set[int]:
 def look_at_all(member: Member) -> None:
     """The member is about to see every answer, and so will not be given the blind units that have any."""
     answered = hidden_units(member).filter(project=member.project, state=Unit.State.LABELLED)
+    units = list(answered.filter(retired=False).values_list("pk", flat=True))
+    retired = Unit.objects.filter(same_words(), retired=True, state=Unit.State.LABELLED)
+    successors = Unit.objects.filter(ahead_of(member), Exists(retired), predecessors__isnull=False, retired=False)
+    for batch in batches(set(answered.filter(retired=True).values_list("document", flat=True))):
+        units += successors.filter(document__in=batch).values_list("pk", flat=True)
     look = {"project": member.project, "user": member.user, "state": Turn.State.LOOKED}
-    for batch in batches(list(answered.values_list("pk", flat=True))):
+    for batch in batches(units):
         with transaction.atomic():
             release(Turn.objects.filter(unit__in=batch, user=member.user).values_list("pk", flat=True))
             Turn.objects.bulk_create((Turn(unit_id=unit, **look) for unit in batch), ignore_conflicts=True)

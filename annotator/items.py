@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
+from django.db.models import Exists, OuterRef
 from django.db.models.functions import Substr
 from django.utils.translation import gettext
 from django.utils.translation import gettext_noop as _
 
 from annotator.blindness import hidden_from
-from annotator.models import Answer, Document, Member, Project, Turn, Unit
+from annotator.models import Answer, Assignment, Document, Member, Project, Turn, Unit
 from annotator.suggestions import coded_spans, suggestions_for
 from mlcore.language.tokens import words
 
@@ -30,6 +31,7 @@ REASONS = {
     "overlap": _("Labelled by several people: no suggestions"),
     "unaided": _("Suggestion hidden at random, to check for bias"),
     "recut": _("Newly split or merged"),
+    "assigned": _("From a document assigned to you"),
     "sent": _("Chosen by a researcher"),
     "recheck": _("You sent it for a recheck"),
     "reading": "",
@@ -46,7 +48,7 @@ class Sight:
         answered = [u for u in (*units, *self.predecessors.values()) if u.state != Unit.State.UNSEEN or u.retired]
         own = Answer.objects.filter(unit__in=[*old_ids, *(u.pk for u in units)], adjudicated=False).order_by("pk")
         self.answers = {answer.unit_id: answer for answer in own if answer.user_id == member.user_id}
-        self.hidden = hidden_from(member, [unit.pk for unit in answered if unit.blind and member.researches])
+        self.hidden = hidden_from(member, [unit.pk for unit in answered if member.researches])
 
     def labels(self, unit: Unit, own_only: bool = False) -> list[str] | None:
         answer = self.answers.get(unit.pk)
@@ -55,6 +57,10 @@ class Sight:
         if self.member.researches and not own_only and unit.pk not in self.hidden and unit.labels is not None:
             return self.project.coded(unit.labels)
         return None
+
+    def echoes_others(self, unit: Unit) -> bool:
+        """A model that has learnt the unit would suggest just what others answered."""
+        return unit.labels is not None and self.labels(unit) is None
 
     def previous(self, unit: Unit) -> list[str] | None:
         seen = [self.labels(self.predecessors[pk], own_only=unit.blind) for pk in unit.predecessors or ()]
@@ -97,14 +103,23 @@ def window(member: Member, document: Document, at: int) -> Item:
         following, units = units[len(whole)].start, whole
     earlier = list(live.filter(start__lt=start).order_by("-start").values_list("start", flat=True)[: WINDOW * 4 // 5])
     text = passage(document.pk, units)
-    later = Document.objects.of(member.project).filter(pk__gt=document.pk).order_by("pk")
     return text | {
         "document": {"id": document.pk, "title": document.title},
         "items": described(Sight(member, units), units, {unit.pk: text for unit in units}),
         "previous": earlier[-1] if earlier else None,
         "next": following,
-        "next_document": later.values_list("pk", flat=True).first(),
+        "next_document": next_document(member, document),
     }
+
+
+def next_document(member: Member, document: Document) -> int | None:
+    """The member's own next one, or else the next that is assigned to nobody."""
+    own = Assignment.objects.filter(project=member.project, user=member.user, document__batch__published=True)
+    common = Document.objects.of(member.project).filter(~Exists(Assignment.objects.filter(document=OuterRef("pk"))))
+    return (
+        own.filter(document__gt=document.pk).order_by("document").values_list("document", flat=True).first()
+        or common.filter(pk__gt=document.pk).order_by("pk").values_list("pk", flat=True).first()
+    )
 
 
 def neighbours(unit: Unit) -> list[Unit]:
@@ -147,7 +162,7 @@ def described(sight: Sight, units: Sequence[Unit], passages: dict[int, Item]) ->
                 "why": why(project, unit, turn),
                 "held": bool(turn and turn.state == Turn.State.HELD),
                 "recheck": bool(turn and turn.state == Turn.State.LOOKED and turn.reason == "recheck"),
-                "suggestion": suggestions[unit.pk],
+                "suggestion": None if sight.echoes_others(unit) else suggestions[unit.pk],
                 "answer": answer_json(project, sight.answers.get(unit.pk)),
                 "previous": sight.previous(unit),
             }

@@ -1,8 +1,13 @@
 """How far a project has got."""
 
-from django.db.models import Count, Sum
+from collections.abc import Iterable
+from typing import Any
 
-from annotator.models import Batch, Member, Project, Turn, Unit
+from django.contrib.auth.models import User
+from django.db.models import Count, F, Max, Q, Sum
+from django.utils import timezone
+
+from annotator.models import Answer, Assignment, Batch, Member, Project, Turn, Unit
 
 
 def unit_counts(project: Project) -> dict[str, int]:
@@ -15,3 +20,39 @@ def unit_counts(project: Project) -> dict[str, int]:
 def counts(member: Member) -> dict[str, int]:
     mine = Turn.objects.filter(user=member.user, project=member.project, state=Turn.State.ANSWERED).count()
     return unit_counts(member.project) | {"mine": mine}
+
+
+def overlap_counts(project: Project) -> dict[str, int]:
+    """Of the units for several people that have an answer: those that have all theirs, and those that wait."""
+    begun = Unit.objects.live(project).filter(state=Unit.State.LABELLED, wanted__gt=1)
+    held = Turn.objects.filter(project=project, expires__isnull=False).values("unit")
+    waits = Q(free__gt=0) | Q(pk__in=held)
+    return begun.aggregate(complete=Count("pk", ~waits), waiting=Count("pk", waits))
+
+
+def people_counts(project: Project) -> list[dict[str, Any]]:
+    """For each member, and each former one who answered: what they did, and how far their documents have got."""
+    roles = dict(Member.objects.filter(project=project).values_list("user", "role"))
+    own = Answer.objects.filter(project=project, user__isnull=False, adjudicated=False)
+    latest = own.values("user", "unit").annotate(last=Max("pk")).values("last")
+    standing = Answer.objects.filter(pk__in=latest, unit__retired=False, unit__batch__published=True)
+    states = {state: Count("pk", Q(state=state)) for state in ("labelled", "skipped")}
+    answers = by_user(standing.values("user").annotate(**states, last_answer=Max("created")))
+    leases = Turn.objects.filter(project=project, expires__gt=timezone.now())
+    held = by_user(leases.values("user").annotate(held=Count("pk")))
+    assignments = Assignment.objects.filter(project=project, document__batch__published=True)
+    given = by_user(assignments.values("user").annotate(documents=Count("pk"), assigned=Sum("unit_count")))
+    labelled = Unit.objects.live(project).filter(state=Unit.State.LABELLED)
+    done = by_user(labelled.values(user=F("document__assignment__user")).annotate(done=Count("pk"))) if given else {}
+    nothing = {"labelled": 0, "skipped": 0, "last_answer": None, "held": 0, "documents": 0, "assigned": 0, "done": 0}
+    return [
+        {"username": name, "role": roles.get(pk), **nothing}
+        | {key: value for part in (answers, held, given, done) for key, value in part.get(pk, {}).items()}
+        for pk, name in User.objects.filter(pk__in={*roles, *answers})
+        .order_by("username")
+        .values_list("pk", "username")
+    ]
+
+
+def by_user(rows: Iterable[Any]) -> dict[int, dict[str, Any]]:
+    return {row.pop("user"): row for row in rows}

@@ -4,9 +4,11 @@ from collections.abc import Iterable
 
 import numpy as np
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 
+from annotator.batches import batches
 from annotator.jobs.running import Run
-from annotator.models import Answer, ModelVersion, Project, QueueEntry, Turn, Unit
+from annotator.models import Answer, Assignment, ModelVersion, Project, QueueEntry, Turn, Unit
 from annotator.models.corpus import BLIND
 from annotator.queue import Offer
 from annotator.snapshots import Corpus, Snapshot
@@ -84,6 +86,7 @@ def refresh(run: Run, corpus: Corpus, answers: Snapshot) -> None:
     held = list(Turn.objects.filter(project=project, expires__isnull=False).values_list("unit", flat=True))
     seen = Unit.objects.filter(project=project, state__in=[Unit.State.LABELLED, Unit.State.SKIPPED])
     closed = np.isin(pool.unit_ids, [*held, *seen.values_list("pk", flat=True)])
+    closed |= np.isin(pool.unit_ids, in_assigned_documents(project, pool.unit_ids.tolist()))
     examples = corpus.examples(pool.unit_ids[~closed].tolist())
     units = list(examples)
     scores = pool.scores[np.searchsorted(pool.unit_ids, units)]
@@ -106,6 +109,14 @@ def refresh(run: Run, corpus: Corpus, answers: Snapshot) -> None:
         )
 
 
+def in_assigned_documents(project: Project, unit_ids: list[int]) -> list[int]:
+    """No model ranks these: they go to their assignees in the order of reading."""
+    if not Assignment.objects.filter(project=project).exists():
+        return []
+    units = Unit.objects.filter(Exists(Assignment.objects.filter(document=OuterRef("document"))))
+    return [pk for batch in batches(unit_ids) for pk in units.filter(pk__in=batch).values_list("pk", flat=True)]
+
+
 def explain(model: Model, pool: PoolScores, examples: dict[int, Example]) -> None:
     """Add the words and spans behind the predictions for those of the units that the pool has."""
     rows = np.flatnonzero(np.isin(pool.unit_ids, list(examples)))
@@ -126,7 +137,9 @@ def with_blind_units(project: Project, offers: list[Offer], seed: int) -> list[O
     """Mix in test and overlap units in their fixed random order, which no model influences."""
     free = Unit.objects.of(project).filter(free__gt=0).values_list("pk", flat=True)
     half_done = free.filter(state=Unit.State.LABELLED)[:HALF_DONE]
-    blind = list(free.filter(BLIND, state=Unit.State.UNSEEN).order_by("order")[:HEAD])[::-1]
+    unseen = list(free.filter(BLIND, state=Unit.State.UNSEEN).order_by("order")[: 20 * HEAD])
+    kept = set(in_assigned_documents(project, unseen))
+    blind = [unit for unit in unseen if unit not in kept][:HEAD][::-1]
     share = min(0.9, TEST_SHARE + (1 - TEST_SHARE) * project.overlap)
     random = np.random.default_rng([seed, 1])
     head: list[Offer] = [(unit, "overlap", None) for unit in half_done]

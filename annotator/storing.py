@@ -17,6 +17,7 @@ from django.utils import timezone
 from annotator import consensus
 from annotator.fitting import answers_in
 from annotator.models import Answer, Batch, Document, Turn, Unit
+from annotator.people.overlap import planned
 from annotator.rows import fetch, insert, json_text, plain_value
 from annotator.schemes import newest_label
 from annotator.sides import Sides
@@ -154,14 +155,13 @@ class Writer:
         self, pieces: corpus.Unit, entry: Record, sentence: int, side: str, group: int, retired: bool = False
     ) -> None:
         votes = tuple([self._add_answer(answer, n) for n, answer in enumerate(answers_in(entry), 1)])
-        wanted = 2 if self.random.random() < self.project.overlap else 1
+        order = self.random.getrandbits(31)
+        wanted = planned(self.project, order, side)
         parts = json_text(pieces) if pieces[1:] else None
         suggestion = self._suggestion(entry) if "scores" in entry else None
         settled = _settled(votes, wanted, retired)
         place = (pieces[0][0], pieces[-1][1], parts, sentence, side, group, int(retired))
-        self.units.append(
-            (len(self.documents), *self.owners, *place, suggestion, self.random.getrandbits(31), wanted, *settled)
-        )
+        self.units.append((len(self.documents), *self.owners, *place, suggestion, order, wanted, *settled))
         if not retired:
             self.counts["units"] += 1
             self.counts["labelled"] += settled[0] == "labelled"

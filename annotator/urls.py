@@ -1,11 +1,9 @@
-from django.contrib.auth.views import LogoutView
 from django.urls import include, path
-from django.views.i18n import set_language
 
 from annotator.api import jobs as jobs_api
 from annotator.api import labelling as labelling_api
 from annotator.api import projects as projects_api
-from annotator.views import accounts, jobs, labelling, members, projects, settings
+from annotator.views import jobs, labelling, projects, settings
 
 project_pages = [
     path("", projects.documents, name="project"),
@@ -13,7 +11,6 @@ project_pages = [
     path("documents/<int:pk>/", labelling.read, name="read"),
     path("jobs/", jobs.jobs, name="jobs"),
     path("settings/", settings.settings, name="settings"),
-    path("members/", members.members, name="members"),
     path("proposals/", settings.proposals, name="proposals"),
 ]
 
@@ -42,10 +39,5 @@ urlpatterns = [
     path("new/", projects.new, name="new-project"),
     path("projects/<str:slug>/", include(project_pages)),
     path("", include("annotator.views.files")),
-    path("first-account/", accounts.first_account, name="first-account"),
-    path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
-    path("sign-out/", LogoutView.as_view(), name="sign-out"),
-    path("account/", accounts.account, name="account"),
-    path("language/", set_language, name="set_language"),
     path("healthz", jobs.health),
 ]

@@ -15,7 +15,7 @@ from annotator import items, queue, recutting
 from annotator.answering import Stale, save_answer
 from annotator.api.base import id_field, project_route, validated
 from annotator.models import Answer, Document, Member, Role, Unit
-from annotator.suggestions import pool_scores, suggestions_for
+from annotator.suggestions import Suggestion, pool_scores, suggestions_for
 from annotator.tasks import SUGGEST
 from mlcore.problem import Problem
 
@@ -74,12 +74,14 @@ class Limit(fields.Serializer):
 
 @project_route(Role.ANNOTATOR, "POST")
 def next_units(request: Request, member: Member) -> Response:
+    """Lease the next units to label."""
     body = validated(QueueBody, request.data)
     return Response({"items": items.items(member, queue.lease_next(member, body["count"], set(body["have"])))})
 
 
 @project_route(Role.ANNOTATOR, "POST")
 def leases(request: Request, member: Member) -> Response:
+    """Show these units, and lease those that are free."""
     units = validated(UnitsBody, request.data)["units"]
     queue.lease_these(member, units)
     return Response({"items": items.items(member, units)})
@@ -87,6 +89,7 @@ def leases(request: Request, member: Member) -> Response:
 
 @project_route(Role.ANNOTATOR, "GET", "POST")
 def answers(request: Request, member: Member) -> Response:
+    """List the units that you answered last, or store an answer."""
     if request.method == "GET":
         limit = validated(Limit, request.query_params)["limit"]
         own = Answer.objects.filter(project=member.project, user=member.user, unit__retired=False).order_by("-pk")
@@ -110,9 +113,13 @@ def answers(request: Request, member: Member) -> Response:
 
 @project_route(Role.ANNOTATOR, "POST")
 def suggestions(request: Request, member: Member) -> Response:
+    """The newest suggestions for these units."""
     project = member.project
     units = list(Unit.objects.live(project).filter(pk__in=validated(UnitsBody, request.data)["units"]))
-    found = {str(pk): suggestion for pk, suggestion in suggestions_for(project, units).items()}
+    found: dict[str, Suggestion | None] = {str(unit.pk): None for unit in units}
+    sight = items.Sight(member, units)
+    units = [unit for unit in units if not sight.echoes_others(unit)]
+    found |= {str(pk): suggestion for pk, suggestion in suggestions_for(project, units).items()}
     if pool := pool_scores(project.version):
         aided = [unit for unit in units if not (unit.blind or unit.unaided(project))]
         own = [unit for unit in aided if (found[str(unit.pk)] or {"model": True})["model"]]
@@ -124,17 +131,20 @@ def suggestions(request: Request, member: Member) -> Response:
 
 @project_route(Role.ANNOTATOR, "GET")
 def document(request: Request, member: Member, pk: int) -> Response:
+    """A stretch of a document, with its units."""
     found = get_object_or_404(Document.objects.of(member.project).defer("text"), pk=pk)
     return Response(items.window(member, found, validated(Place, request.query_params)["at"]))
 
 
 @project_route(Role.ANNOTATOR, "POST")
 def split(request: Request, member: Member, pk: int) -> Response:
+    """Split a unit at an offset, or propose it."""
     return recut(member, pk, validated(Place, request.data)["at"])
 
 
 @project_route(Role.ANNOTATOR, "POST")
 def merge(request: Request, member: Member, pk: int) -> Response:
+    """Merge a unit with the next, or propose it."""
     return recut(member, pk, None)
 
 

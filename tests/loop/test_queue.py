@@ -4,12 +4,15 @@ from datetime import timedelta
 
 import pytest
 from django.db import connection, transaction
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotator.answering import save_answer
-from annotator.models import QueueEntry, Turn, Unit
+from annotator.models import Document, QueueEntry, Turn, Unit
+from annotator.people.assigning import assign
+from annotator.people.overlap import replan
 from annotator.queue import lease_next
 from tests.conftest import signed_in
 
@@ -62,11 +65,31 @@ def test_an_unpublished_import_is_not_offered(project, anna, fill):
     assert anna.next() == []
 
 
+def test_a_unit_for_two_goes_to_its_second_annotator_next_with_no_worker(project, anna, boris, fill):
+    project.overlap = 1
+    fill(5)
+    *_, before_last, last = Unit.objects.order_by("order").values_list("pk", flat=True)
+    QueueEntry.objects.create(project=project, unit_id=before_last, reason="diverse")
+    anna.answer(last, "2.1")
+    assert [item["unit"] for item in boris.next(2)] == [last, before_last]
+
+
+def test_the_queue_makes_no_more_queries_for_more_units(anna, fill):
+    made = []
+    for first, count in ((0, 2), (2, 100)):
+        fill(count, first=first)
+        with CaptureQueriesContext(connection) as queries:
+            [item] = anna.next()
+        anna.answer(item["unit"], "2.1")
+        made.append(len(queries))
+    assert made[0] == made[1]
+
+
 def test_no_unit_gets_more_people_than_planned_nor_anyone_twice(project, annotator, researcher, manager, fill):
     project.overlap = 0.5
     fill(3)
     members = [client.member for client in (annotator, researcher, manager)]
-    moves = st.tuples(st.integers(0, 2), st.sampled_from(["take", "labelled", "skipped", "expire"]))
+    moves = st.tuples(st.integers(0, 2), st.sampled_from(["take", "labelled", "skipped", "expire", "plan", "assign"]))
 
     @settings(max_examples=40)
     @given(st.lists(moves, max_size=25))
@@ -78,6 +101,10 @@ def test_no_unit_gets_more_people_than_planned_nor_anyone_twice(project, annotat
                 assert not {(who, unit) for unit in units} & done
                 if move == "expire":
                     expire()
+                elif move == "plan":
+                    replan(project, who / 2, False, 2 + number % 2)
+                elif move == "assign":
+                    assign(project, Document.objects.filter(name=f"d{number % 3}"), [m.user for m in members[:who]])
                 elif move != "take" and units:
                     save_answer(members[who], units[0], str(number), state=move)
                     done.add((who, units[0]))
@@ -91,8 +118,10 @@ def test_no_unit_gets_more_people_than_planned_nor_anyone_twice(project, annotat
 
 @pytest.mark.django_db(transaction=True)
 def test_eight_people_at_once_share_out_every_unit_exactly(project, fill):
-    fill(60)
+    project.overlap, project.overlap_size = 0.4, 3
+    fill(30)
     members = [signed_in(f"user{n}", project, "annotator").member for n in range(8)]
+    assign(project, Document.objects.filter(name__endswith="1"), [member.user for member in members[:2]])
 
     def label_all(member):
         done = []
@@ -103,5 +132,6 @@ def test_eight_people_at_once_share_out_every_unit_exactly(project, fill):
         return done
 
     with ThreadPoolExecutor(8) as pool:
-        given_out = Counter(unit for units in pool.map(label_all, members) for unit in units)
-    assert given_out == dict.fromkeys(Unit.objects.values_list("pk", flat=True), 1)
+        shares = list(pool.map(label_all, members))
+    assert all(len(set(units)) == len(units) for units in shares)
+    assert Counter(unit for units in shares for unit in units) == dict(Unit.objects.values_list("pk", "wanted"))

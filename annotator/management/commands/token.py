@@ -15,7 +15,7 @@ class Command(KlauzaCommand):
         parser.add_argument("user")
 
     def handle(self, user: str, **options: Any) -> None:
-        found = User.objects.filter(username=user).first()
+        found = User.objects.filter(username=User.normalize_username(user)).first()
         if found is None:
             raise Problem("There is no user “{name}”. Add one with `klauza member`.", name=user)
         self.stdout.write(new_token(found))

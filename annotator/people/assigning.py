@@ -1,0 +1,70 @@
+"""Giving documents to people."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+
+from annotator.batches import batches
+from annotator.models import Assignment, Document, Project, Unit
+from annotator.rows import insert
+from annotator.tasks import RETRAIN
+from mlcore.problem import Problem
+
+
+def matching(project: Project, search: str = "", assignee: str = "", unassigned: bool = False) -> QuerySet[Document]:
+    documents = Document.objects.of(project).order_by("pk")
+    assignments = Assignment.objects.filter(document=OuterRef("pk"))
+    if search:  # SQLite's LIKE knows the case of Latin letters only
+        documents = documents.filter(Q(name__iregex=re.escape(search)) | Q(meta__title__iregex=re.escape(search)))
+    if assignee:
+        documents = documents.filter(Exists(assignments.filter(user__username=assignee)))
+    return documents.filter(~Exists(assignments)) if unassigned else documents
+
+
+def members_named(project: Project, names: Collection[str]) -> list[User]:
+    users = list(User.objects.filter(member__project=project, username__in=names).order_by("username"))
+    if strangers := set(names) - {user.username for user in users}:
+        raise Problem("“{name}” is not a member of this project. Choose a member.", name=min(strangers))
+    return users
+
+
+def assign(project: Project, documents: QuerySet[Document], users: Sequence[User], divide: bool = False) -> int:
+    """Make these people, and no others, the documents' assignees: all of them, or one each so that the work is even.
+
+    A document with nothing left to label is assigned to nobody. Gives the number of documents assigned.
+    """
+    load, assigned = {user.pk: 0 for user in users}, 0
+    for batch in batches(list(documents.values_list("pk", flat=True)), 1000):
+        units = Unit.objects.filter(document__in=batch, retired=False).values_list("document")
+        left = Count("pk", Q(free__gt=0) | ~Q(state=Unit.State.LABELLED))
+        sizes = units.annotate(size=Count("pk"), left=left).filter(left__gt=0) if users else []
+        rows = []
+        for document, size, work in sorted(sizes, key=lambda row: (-row[2], row[0])):
+            for user in [min(load, key=load.__getitem__)] if divide else load:
+                rows.append((project.pk, document, user, size))
+                load[user] += work
+            assigned += 1
+        with transaction.atomic():
+            Project.objects.select_for_update(no_key=True).values_list("pk").get(pk=project.pk)  # one manager at a time
+            Assignment.objects.filter(document__in=batch).delete()
+            insert(Assignment, ["project", "document", "user", "unit_count"], rows)
+    RETRAIN.enqueue_once(project)
+    return assigned
+
+
+def listed(document_ids: Collection[int]) -> list[dict[str, object]]:
+    """Each document with its assignees and its progress."""
+    people: dict[int, list[str]] = {pk: [] for pk in document_ids}
+    assignments = Assignment.objects.filter(document__in=document_ids).order_by("user__username")
+    for document, name in assignments.values_list("document", "user__username"):
+        people[document].append(name)
+    units = Unit.objects.filter(document__in=document_ids, retired=False).values_list("document")
+    sizes = {pk: rest for pk, *rest in units.annotate(Count("pk"), done=Count("pk", Q(state=Unit.State.LABELLED)))}
+    return [
+        {"id": document.pk, "title": document.title, "assignees": people[document.pk]}
+        | dict(zip(("units", "labelled"), sizes.get(document.pk, (0, 0)), strict=True))
+        for document in Document.objects.filter(pk__in=document_ids).defer("text").order_by("pk")
+    ]
