@@ -18,8 +18,9 @@ from annotator.formats.source import Reading, Source
 from annotator.jobs.running import Run
 from annotator.jobs.tasks import SILENCE
 from annotator.models import Batch, Document, Job, Label, Project
+from annotator.models.projects import INTERNAL
 from annotator.presets import PRESETS
-from annotator.schemes import create_project
+from annotator.schemes import create_project, in_trash
 from annotator.sides import Sides
 from annotator.storing import Writer
 from annotator.tasks import ANALYSE, IMPORT, RETRAIN
@@ -89,6 +90,8 @@ def import_files(
     overlap: float | None = None,
 ) -> None:
     """Each file is `{"path", "name"?, "reading"?}`. A job with no project makes `new`: `{"slug", "preset"}`."""
+    if not new and run.project.deleted:
+        raise in_trash(run.project.slug)
     sweep(run.job)
     known = PRESETS[new["preset"]].labels if new and new["preset"] else []
     labels = spellings([Label(**label._asdict(), translated=True) for label in known] if new else run.project.labels)
@@ -126,7 +129,8 @@ def import_files(
 
 def sweep(current: Job) -> None:
     """Remove what killed imports left, an earlier attempt at this job included."""
-    hidden = dict(Batch.objects.filter(published=False).values_list("pk", "created"))
+    unpublished = Batch.objects.filter(published=False).exclude(project__slug__startswith=INTERNAL)
+    hidden = dict(unpublished.values_list("pk", "created"))
     now = timezone.now()
     alive = Q(state=Job.State.RUNNING, heartbeat__gt=now - SILENCE) & ~Q(pk=current.pk)
     for pk, created in hidden.items():

@@ -6,6 +6,10 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_unicode_slug
 from django.db import IntegrityError, transaction
+from django.db.models import Q, TextField
+from django.db.models.functions import Cast
+from django.db.models.lookups import Regex
+from django.utils.text import slugify
 
 from annotator.models import Label, Member, Project, Role
 from annotator.presets import ACTIONS, PRESETS
@@ -15,17 +19,21 @@ MAX_LABELS = 300
 # The labelling screen keeps the other letters for its commands.
 LABEL_KEYS = "123456789qrtyiopdfghjklvb"
 COLOURS = [label.colour for label in ACTIONS] + ["#7a6a58", "#5b6b8c", "#a3495a"]
+COLOUR = r"^#[0-9a-fA-F]{6}\Z"
+LATIN = dict(
+    zip(
+        "абвгдеёжзийклмнопрстуфхцчшщъыьэюя",
+        "a,b,v,g,d,e,e,zh,z,i,j,k,l,m,n,o,p,r,s,t,u,f,h,c,ch,sh,shch,,y,,e,yu,ya".split(","),  # noqa: SIM905
+        strict=True,
+    )
+)
 
 
 def create_project(
     slug: str, *, name: str = "", preset: str = "", unit: str = "text", multi: bool = True, owner: User | None = None
 ) -> Project:
     """A preset gives the unit, the number of labels a unit and the labels."""
-    try:
-        validate_unicode_slug(slug)
-        Project._meta.get_field("slug").run_validators(slug)
-    except ValidationError:
-        raise Problem("“{slug}” cannot name a project. Use up to 80 letters, digits and hyphens.", slug=slug) from None
+    check_new_slug(slug)
     if preset:
         unit, multi = PRESETS[preset].unit, PRESETS[preset].multi
     try:
@@ -36,8 +44,37 @@ def create_project(
             if owner:
                 Member.objects.create(project=project, user=owner, role=Role.MANAGER)
     except IntegrityError:
-        raise Problem("There is already a project “{slug}”. Choose another name.", slug=slug) from None
+        raise taken(slug) from None
     return project
+
+
+def check_new_slug(slug: str) -> None:
+    try:
+        validate_unicode_slug(slug)
+        Project._meta.get_field("slug").run_validators(slug)
+    except ValidationError:
+        raise Problem("“{slug}” cannot name a project. Use up to 80 letters, digits and hyphens.", slug=slug) from None
+    if namesake := Project.objects.filter(slug=slug).first():
+        raise in_trash(slug) if namesake.deleted else taken(slug)
+
+
+def free_slug(name: str) -> str:
+    """A short Latin name for addresses and commands."""
+    stem = slugify("".join(LATIN.get(letter, letter) for letter in name.lower()))[:60].strip("-") or "project"
+    used = set(Project.objects.filter(slug__startswith=stem).values_list("slug", flat=True))
+    return next(slug for n in range(1, len(used) + 2) if (slug := stem if n == 1 else f"{stem}-{n}") not in used)
+
+
+def taken(slug: str) -> Problem:
+    return Problem("There is already a project “{slug}”. Choose another name.", slug=slug)
+
+
+def in_trash(slug: str) -> Problem:
+    return Problem(
+        "The project “{slug}” is in the trash. Bring it back or delete it for good on the Projects page, "
+        "or choose another name.",
+        slug=slug,
+    )
 
 
 def add_labels(project: Project, labels: Iterable[Label]) -> None:
@@ -49,17 +86,31 @@ def add_labels(project: Project, labels: Iterable[Label]) -> None:
             limit=MAX_LABELS,
             count=len(old) + len(new),
         )
-    taken = {label.key for label in old + new if not label.retired}
-    spare_keys = (key for key in LABEL_KEYS if key not in taken)
+    used = {label.key for label in old + new if not label.retired}
+    spare_keys = (key for key in LABEL_KEYS if key not in used)
     for position, label in enumerate(new, len(old)):
         label.project, label.position = project, position
         label.name = label.name or label.code
         label.key = label.key or next(spare_keys, "")
         label.colour = label.colour or COLOURS[position % len(COLOURS)]
     Label.objects.bulk_create(new)
+    forget_labels(project)
+
+
+def forget_labels(project: Project) -> None:
     for cached in ("all_labels", "labels", "codes"):
         vars(project).pop(cached, None)
 
 
 def newest_label(project: Project) -> int:
     return max((label.pk for label in project.all_labels), default=0)
+
+
+def ids_meaning(project: Project, code: str) -> list[int]:
+    """The label with this code, and those merged into it."""
+    return [pk for pk, meant in project.codes.items() if meant == code]
+
+
+def with_any_label(label_ids: Iterable[int]) -> Q:
+    """A filter on answers or units. Django cannot look into a JSON list on SQLite, so the list is read as text."""
+    return Q(Regex(Cast("labels", TextField()), f"[^0-9]({'|'.join(map(str, [0, *label_ids]))})[^0-9]"))

@@ -15,6 +15,7 @@ from annotator.batches import batches
 from annotator.models import Document, Project, StoredParse, Unit
 from annotator.models.corpus import BLIND, pieces_of
 from annotator.parses import store_dumps
+from annotator.schemes import in_trash
 from mlcore import corpus
 from mlcore.corpus import Dataset, Example, Span
 from mlcore.language import parse
@@ -58,12 +59,18 @@ class Corpus:
 
     def refresh(self, project: Project) -> None:
         self.project = project
-        revision = Project.objects.values_list("revision", flat=True).get(pk=project.pk)
+        revision, deleted = Project.objects.values_list("revision", "deleted").get(pk=project.pk)
+        if deleted:
+            raise in_trash(project.slug)
         if revision != self.revision:
             self.revision, self.pools = revision, {}
-            for pk, recuts in Document.objects.of(project).filter(revision__gt=0).values_list("pk", "revision"):
-                if pk in self.documents and self.documents[pk].revision != recuts:
-                    self.forget(pk)
+            for batch in batches(list(self.documents)):
+                recuts = dict(
+                    Document.objects.filter(pk__in=batch, batch__published=True).values_list("pk", "revision")
+                )
+                for pk in batch:
+                    if self.documents[pk].revision != recuts.get(pk):
+                        self.forget(pk)
 
     def forget(self, document_id: int) -> None:
         for unit in self.documents.pop(document_id).unit_ids:

@@ -14,6 +14,7 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from annotator.models import Project
+from annotator.schemes import in_trash
 from mlcore.problem import Problem
 from mlcore.records import Record
 
@@ -27,10 +28,13 @@ def migrate() -> None:
 
 def project_named(slug: str) -> Project:
     try:
-        return Project.objects.get(slug=slug)
+        project = Project.objects.get(slug=slug)
     except Project.DoesNotExist:
-        known = ", ".join(Project.objects.order_by("slug").values_list("slug", flat=True)) or "—"
+        known = ", ".join(Project.objects.filter(deleted=None).order_by("slug").values_list("slug", flat=True)) or "—"
         raise Problem("There is no project “{slug}”. The projects are: {known}.", slug=slug, known=known) from None
+    if project.deleted:
+        raise in_trash(slug)
+    return project
 
 
 class KlauzaCommand(BaseCommand):

@@ -64,6 +64,18 @@ class Document(models.Model):
         return str(self.meta.get("title") or self.name)
 
 
+class Deletion(models.Model):
+    """Where a document in the trash came from. See annotator.trash.documents."""
+
+    document = models.OneToOneField(Document, models.CASCADE)
+    batch = models.ForeignKey(Batch, models.CASCADE)
+    deleter = models.CharField(max_length=150)
+    created = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"{self.document_id} by {self.deleter}"
+
+
 class StoredParse(models.Model):
     document = models.OneToOneField(Document, models.CASCADE, primary_key=True)
     analyser = models.CharField(max_length=100)

@@ -1,5 +1,6 @@
 """Projects, their label schemes and their people."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 from django.contrib.auth.models import User
@@ -13,6 +14,7 @@ from mlcore.actions.notation import builtin_source
 from mlcore.corpus import Scheme
 
 HIDE_AFTER = 100  # training answers
+INTERNAL = "."  # starts the slug of a project that nobody sees: a trash bin, or an archive that is being restored
 
 
 class Role(models.TextChoices):
@@ -68,7 +70,7 @@ class Project(models.Model):
     def codes(self) -> dict[int, str]:
         """The code that each stored label id stands for now. A label retired without a merge has none."""
         live = {label.pk: label.code for label in self.labels}
-        return live | {x.pk: live[x.merged_into_id] for x in self.all_labels if x.merged_into_id in live}
+        return live | {pk: live[heir] for pk, heir in heirs(self.all_labels).items() if heir in live}
 
     @property
     def scheme(self) -> Scheme:
@@ -126,6 +128,16 @@ class Label(models.Model):
     @property
     def guidance(self) -> str:
         return gettext(self.criteria) if self.translated and self.criteria else self.criteria
+
+
+def heirs(labels: Iterable[Label]) -> dict[int, int | None]:
+    """For each retired label, the live one at the end of its chain of merges, if there is one."""
+    merged = {label.pk: label.merged_into_id for label in labels if label.retired}
+    found = dict(merged)
+    for pk, heir in merged.items():
+        while heir is not None and heir in merged:
+            found[pk] = heir = merged[heir]
+    return found
 
 
 class Member(models.Model):

@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.translation import pgettext
 
 from annotator.access import project_page
+from annotator.guidelines.text import rendered
 from annotator.jobs.tasks import live_lanes
 from annotator.models import Document, Member, Role
 from annotator.progress import counts
@@ -28,6 +29,7 @@ def screen(request: HttpRequest, member: Member, document: Document | None) -> H
     context: dict[str, Any] = {"project": project, "document": document, "progress": progress}
     if not progress["units"] or not project.labels:
         return render(request, "annotator/label_empty.html", context)
+    context["guidelines"] = rendered(member, project.guidelines)
     context["no_worker"] = RETRAIN.lane not in live_lanes()
     context["setup"] = {
         "api": f"/api{project.get_absolute_url()}",

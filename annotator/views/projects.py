@@ -8,7 +8,6 @@ from django.db.models import Count, Q
 from django.db.models.functions import Substr
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.text import slugify
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -17,18 +16,12 @@ from annotator.models import Answer, Document, Member, Project, Role, Unit
 from annotator.presets import PRESETS
 from annotator.problems import shown
 from annotator.progress import counts, unit_counts
-from annotator.schemes import create_project
+from annotator.schemes import create_project, free_slug
+from annotator.trash.projects import deleted_projects
 from annotator.views.label_forms import label_table
 from mlcore.problem import Problem
 
 DOCUMENTS_A_PAGE = 30
-LATIN = dict(
-    zip(
-        "абвгдеёжзийклмнопрстуфхцчшщъыьэюя",
-        "a,b,v,g,d,e,e,zh,z,i,j,k,l,m,n,o,p,r,s,t,u,f,h,c,ch,sh,shch,,y,,e,yu,ya".split(","),  # noqa: SIM905
-        strict=True,
-    )
-)
 
 
 class ProjectForm(forms.Form):
@@ -38,17 +31,10 @@ class ProjectForm(forms.Form):
     multi = forms.BooleanField(label=_("A unit may have several labels"), required=False)
 
 
-def free_slug(name: str) -> str:
-    """A short Latin name for addresses and commands."""
-    stem = slugify("".join(LATIN.get(letter, letter) for letter in name.lower()))[:60].strip("-") or "project"
-    taken = set(Project.objects.filter(slug__startswith=stem).values_list("slug", flat=True))
-    return next(slug for n in range(1, len(taken) + 2) if (slug := stem if n == 1 else f"{stem}-{n}") not in taken)
-
-
 @login_required
 def projects(request: HttpRequest) -> HttpResponse:
     found = [(project, unit_counts(project)) for project in projects_of(request.user).order_by("pk")]
-    return render(request, "annotator/projects.html", {"projects": found})
+    return render(request, "annotator/projects.html", {"projects": found, "deleted": deleted_projects(request.user)})
 
 
 @login_required

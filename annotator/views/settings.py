@@ -11,41 +11,45 @@ from django.utils.translation import gettext_lazy as _
 from annotator import recutting
 from annotator.access import project_page
 from annotator.items import passage
+from annotator.labels import rechecks
 from annotator.models import Member, Proposal, Role, Unit
 from annotator.problems import shown
-from annotator.tasks import RETRAIN
 from annotator.views.label_forms import label_table
 from mlcore.problem import Problem
 
 
 class SettingsForm(forms.Form):
     name = forms.CharField(label=_("Name"), max_length=200)
-    overlap = forms.FloatField(
-        label=_("Share of units for two annotators, %"),
-        help_text=_("Applies to texts imported from now on. These units are labelled blind."),
-        min_value=0,
-        max_value=100,
-    )
 
 
 @project_page(Role.MANAGER)
 def settings(request: HttpRequest, member: Member) -> HttpResponse:
     project = member.project
-    form = SettingsForm(request.POST or None, initial={"name": project.name, "overlap": f"{project.overlap * 100:g}"})
+    form = SettingsForm(request.POST or None, initial={"name": project.name})
     labels = label_table(request.POST or None, project.labels, empty_rows=0 if project.labels else 3)
     if form.is_valid() and labels.is_valid():
         try:
             with transaction.atomic():
-                project.name, project.overlap = form.cleaned_data["name"], form.cleaned_data["overlap"] / 100
-                project.save(update_fields=["name", "overlap"])
+                project.name = form.cleaned_data["name"]
+                project.save(update_fields=["name"])
                 labels.save(project)
         except Problem as problem:
             form.add_error(None, shown(problem))
         else:
-            RETRAIN.enqueue_once(project)
             messages.success(request, gettext("The settings are saved."))
             return redirect("settings", project.slug)
-    return render(request, "annotator/settings.html", {"form": form, "labels": labels, "project": project})
+    by_id = {label.pk: label for label in project.all_labels}
+    members = Member.objects.filter(project=project).values_list("user__username", flat=True)
+    context = {
+        "form": form,
+        "labels": labels,
+        "project": project,
+        "retired": [(x, by_id.get(x.merged_into_id or 0)) for x in project.all_labels if x.retired],
+        "scopes": rechecks.Scope.choices,
+        "reviewers": sorted({member.user.username, *members}),
+        "rechecks": rechecks.waiting(project).items(),
+    }
+    return render(request, "annotator/settings.html", context)
 
 
 @project_page(Role.MANAGER)

@@ -1,0 +1,120 @@
+"""Routes for a project's name and scheme."""
+
+from typing import Any
+
+from django.db import transaction
+from django.shortcuts import get_object_or_404
+from rest_framework import serializers as fields
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotator.api.base import id_field, project_route, validated
+from annotator.labels import editing, rechecks
+from annotator.models import Label, Member, Project, Role
+from annotator.presets import PRESETS
+from annotator.schemes import COLOUR, LABEL_KEYS, MAX_LABELS, create_project, free_slug
+
+
+class NameBody(fields.Serializer):
+    name = fields.CharField(max_length=200)
+
+
+class LabelBody(fields.Serializer):
+    code = fields.CharField(max_length=100)
+    name = fields.CharField(max_length=200, allow_blank=True, required=False)
+    key = fields.ChoiceField(list(LABEL_KEYS), allow_blank=True, required=False)
+    colour = fields.RegexField(COLOUR, required=False)
+    criteria = fields.CharField(max_length=5000, allow_blank=True, required=False)
+
+
+class ChangeBody(LabelBody):
+    code = fields.CharField(max_length=100, required=False)
+
+
+class ProjectBody(NameBody):
+    preset = fields.ChoiceField(list(PRESETS), allow_blank=True, default="")
+    unit = fields.ChoiceField(Project.UnitKind.values, default=Project.UnitKind.CLAUSE)
+    multi = fields.BooleanField(default=False)
+    labels = fields.ListField(child=LabelBody(), max_length=MAX_LABELS, default=list)
+
+
+class RetireBody(fields.Serializer):
+    into = id_field(allow_null=True, default=None)
+
+
+class RecheckBody(fields.Serializer):
+    scope = fields.ChoiceField(rechecks.Scope.values, default=rechecks.Scope.EARLIER)
+    reviewer = fields.CharField(max_length=150, allow_blank=True, default="")
+
+
+def scheme(project: Project, status: int = 200) -> Response:
+    listed = [editing.written(x) | {"retired": x.retired, "merged_into": x.merged_into_id} for x in project.all_labels]
+    return Response({"labels": listed}, status=status)
+
+
+@api_view(["POST"])
+def new_project(request: Request) -> Response:
+    """Make a project from a preset, or with labels of its own. The caller manages it."""
+    body = validated(ProjectBody, request.data)
+    labels = body.pop("labels")
+    owner: Any = request.user
+    with transaction.atomic():
+        project = create_project(free_slug(body["name"]), **body, owner=owner)
+        editing.edit_labels(project, labels)
+    return Response({"slug": project.slug, "name": project.name}, status=201)
+
+
+@project_route(Role.MANAGER, "POST")
+def rename(request: Request, member: Member) -> Response:
+    """Change the project's name. Its slug stays."""
+    body = validated(NameBody, request.data)
+    Project.objects.filter(pk=member.project.pk).update(**body)
+    return Response(body)
+
+
+@project_route(Role.MANAGER, "GET", "POST")
+def labels(request: Request, member: Member) -> Response:
+    """List the labels, retired ones too, or add one."""
+    if request.method == "GET":
+        return scheme(member.project)
+    editing.edit_labels(member.project, [validated(LabelBody, request.data)])
+    return scheme(member.project, 201)
+
+
+@project_route(Role.MANAGER, "POST")
+def change(request: Request, member: Member, pk: int) -> Response:
+    """Change a label's code, name, key, colour or criteria. It keeps its answers."""
+    label = get_object_or_404(Label, project=member.project, pk=pk, retired=False)
+    editing.edit_labels(member.project, [editing.written(label) | validated(ChangeBody, request.data)])
+    return scheme(member.project)
+
+
+@project_route(Role.MANAGER, "POST")
+def retire(request: Request, member: Member, pk: int) -> Response:
+    """Retire a label, or merge it `into` another."""
+    label = get_object_or_404(Label, project=member.project, pk=pk)
+    editing.retire(member.project, label.pk, validated(RetireBody, request.data)["into"])
+    return scheme(member.project)
+
+
+@project_route(Role.MANAGER, "POST")
+def bring_back(request: Request, member: Member, pk: int) -> Response:
+    """Undo a label's merge or retirement."""
+    editing.bring_back(member.project, get_object_or_404(Label, project=member.project, pk=pk).pk)
+    return scheme(member.project)
+
+
+@project_route(Role.MANAGER, "POST")
+def recheck(request: Request, member: Member, pk: int) -> Response:
+    """Put earlier answers back in people's queues, to be checked for this label."""
+    label = get_object_or_404(Label, project=member.project, pk=pk)
+    return Response(rechecks.send_for_recheck(member, label, **validated(RecheckBody, request.data)))
+
+
+@project_route(Role.MANAGER, "GET", "DELETE")
+def waiting_rechecks(request: Request, member: Member) -> Response:
+    """Count each person's rechecks, or call them all off."""
+    if request.method == "DELETE":
+        rechecks.call_off(member.project)
+    return Response({"waiting": rechecks.waiting(member.project)})

@@ -1,0 +1,74 @@
+"""Routes that delete documents and projects, and bring them back."""
+
+from django.shortcuts import get_object_or_404
+from rest_framework import serializers as fields
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotator.api.base import project_route, validated
+from annotator.models import Member, Role
+from annotator.trash import documents, projects
+
+LISTED = 500
+
+
+class ConfirmBody(fields.Serializer):
+    confirm = fields.CharField(max_length=80, help_text="The project's slug.")
+
+
+@project_route(Role.MANAGER, "GET")
+def trash(request: Request, member: Member) -> Response:
+    """List the documents that were deleted last."""
+    found = documents.deletions(member.project).order_by("-pk")
+    rows = found.values_list("document", "document__name", "deleter", "created")[:LISTED]
+    listed = [dict(zip(("id", "name", "deleted_by", "deleted"), row, strict=True)) for row in rows]
+    return Response({"count": found.count(), "documents": listed})
+
+
+@project_route(Role.MANAGER, "POST")
+def delete_document(request: Request, member: Member, pk: int) -> Response:
+    """Put a document in the trash."""
+    return Response({"document": documents.delete(member, pk).pk, "deleted": True})
+
+
+@project_route(Role.MANAGER, "POST")
+def restore_document(request: Request, member: Member, pk: int) -> Response:
+    """Bring a document back from the trash, with its answers."""
+    return Response({"document": documents.restore(member.project, pk).pk, "deleted": False})
+
+
+@project_route(Role.MANAGER, "POST")
+def empty(request: Request, member: Member) -> Response:
+    """Erase the documents in the trash for good."""
+    projects.confirm(member.project, validated(ConfirmBody, request.data)["confirm"])
+    return Response({"erased": documents.empty(member.project)})
+
+
+@project_route(Role.MANAGER, "POST")
+def delete_project(request: Request, member: Member) -> Response:
+    """Put the whole project in the trash."""
+    projects.delete(member.project)
+    return Response({"project": member.project.slug, "deleted": True})
+
+
+@api_view(["GET"])
+def deleted_projects(request: Request) -> Response:
+    """List the deleted projects that the caller manages."""
+    return Response({"projects": list(projects.deleted_projects(request.user).values("slug", "name", "deleted"))})
+
+
+@api_view(["POST"])
+def restore_project(request: Request, name: str) -> Response:
+    """Bring a deleted project back, by its slug."""
+    projects.restore(get_object_or_404(projects.deleted_projects(request.user), slug=name))
+    return Response({"project": name, "deleted": False})
+
+
+@api_view(["POST"])
+def erase_project(request: Request, name: str) -> Response:
+    """Erase a deleted project for good, with its models' files."""
+    project = get_object_or_404(projects.deleted_projects(request.user), slug=name)
+    projects.confirm(project, validated(ConfirmBody, request.data)["confirm"])
+    projects.erase(project)
+    return Response({"project": name, "erased": True})

@@ -1,0 +1,91 @@
+"""Deleting a document, so that it can come back.
+
+Its rows move to the project's bin: a hidden project with one unpublished batch. No query about the project meets them.
+"""
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.shortcuts import get_object_or_404
+from django.utils import timezone
+
+from annotator.models import Answer, Batch, Document, Member, Project, Proposal, QueueEntry, Turn, Unit
+from annotator.models.corpus import Deletion
+from annotator.models.people import Assignment
+from annotator.models.projects import INTERNAL
+from annotator.resettling import resettle_units
+from annotator.tasks import ANALYSE, RETRAIN
+
+ERASED_AT_ONCE = 200  # documents
+
+
+def bin_slug(project: Project) -> str:
+    return f"{INTERNAL}trash-{project.pk}"
+
+
+def deletions(project: Project) -> QuerySet[Deletion]:
+    return Deletion.objects.filter(batch__project=project)
+
+
+def delete(member: Member, document_id: int) -> Document:
+    project = member.project
+    with transaction.atomic():
+        _lock(project)
+        document = get_object_or_404(Document.objects.of(project).defer("text"), pk=document_id)
+        hidden = {"name": "trash", "unit": project.unit, "multi": project.multi, "deleted": timezone.now()}
+        bin_project, _ = Project.objects.get_or_create(slug=bin_slug(project), defaults=hidden)
+        Deletion.objects.create(document=document, batch_id=document.batch_id, deleter=member.user.username)
+        document.unit_set.update(free=0)
+        Turn.objects.filter(unit__document=document, state=Turn.State.HELD).delete()
+        QueueEntry.objects.filter(project=project, unit__document=document).delete()
+        _move(document, Batch.objects.get_or_create(project=bin_project)[0])
+        project.mark_changed()
+    RETRAIN.enqueue_once(project)
+    return document
+
+
+def restore(project: Project, document_id: int) -> Document:
+    """It returns to its place in the order of import. The scheme may have changed meanwhile."""
+    with transaction.atomic():
+        _lock(project)
+        document = get_object_or_404(Document.objects.filter(deletion__batch__project=project), pk=document_id)
+        _move(document, document.deletion.batch)
+        document.deletion.delete()
+        resettle_units(project, list(document.unit_set.values_list("pk", flat=True)))
+        project.mark_changed()
+    ANALYSE.enqueue_once(project)
+    RETRAIN.enqueue_once(project)
+    return document
+
+
+def empty(project: Project) -> int:
+    """Erase the documents in the trash, with their answers. Gives their number."""
+    return erase(Document.objects.filter(project__slug=bin_slug(project)))
+
+
+def erase(documents: QuerySet[Document]) -> int:
+    """In short transactions, so that others go on labelling."""
+    erased = 0
+    while ids := list(documents.values_list("pk", flat=True)[:ERASED_AT_ONCE]):
+        with transaction.atomic():
+            locked = documents.filter(pk__in=ids).select_for_update(of=["self"])
+            ids = list(locked.values_list("pk", flat=True))  # not those that have just been brought back
+            Document.objects.filter(pk__in=ids).only("pk").delete()
+        erased += len(ids)
+    return erased
+
+
+def _lock(project: Project) -> None:
+    Project.objects.select_for_update(no_key=True).values_list("pk").get(pk=project.pk)
+
+
+def _move(document: Document, to: Batch) -> None:
+    live = document.unit_set.filter(retired=False).count()
+    for batch, sign in ((document.batch_id, -1), (to.pk, 1)):
+        sizes = {"document_count": F("document_count") + sign, "unit_count": F("unit_count") + sign * live}
+        Batch.objects.filter(pk=batch).update(**sizes)
+    place = {"project": to.project_id, "batch": to}
+    Document.objects.filter(pk=document.pk).update(**place, revision=F("revision") + 1)
+    Unit.objects.filter(document=document).update(**place)
+    Assignment.objects.filter(document=document).update(project=to.project_id)
+    for model in (Answer, Turn, Proposal):
+        model.objects.filter(unit__document=document).update(project=to.project_id)
