@@ -71,7 +71,7 @@ def taken(slug: str) -> Problem:
 
 def in_trash(slug: str) -> Problem:
     return Problem(
-        "The project “{slug}” is in the trash. Bring it back or delete it for good on the Projects page, "
+        "The project “{slug}” is in the trash. Bring it back or erase it for good on the Projects page, "
         "or choose another name.",
         slug=slug,
     )

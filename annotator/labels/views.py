@@ -7,7 +7,7 @@ from django.utils.translation import gettext
 
 from annotator.access import project_page
 from annotator.labels import editing, rechecks
-from annotator.models import Label, Member, Role
+from annotator.models import Answer, Label, Member, Role
 from annotator.problems import shown
 from mlcore.problem import Problem
 
@@ -35,7 +35,14 @@ def _act(request: HttpRequest, member: Member) -> str:
         return gettext("The rechecks are called off.")
     label = chosen("label")
     if action == "retire":
-        editing.retire(project, label.pk, chosen("into").pk if request.POST.get("into") else None)
+        heir = chosen("into") if request.POST.get("into") else None
+        editing.retire(project, label.pk, heir.pk if heir else None)
+        if heir and Answer.objects.filter(project=project, newest_label__range=(label.pk, heir.pk - 1)).exists():
+            notice = gettext(
+                "“{heir}” is the newer label, so it stays unknown in earlier answers that lack “{label}”. "
+                "Recheck them, or undo this and merge the other way."
+            )
+            messages.warning(request, notice.format(heir=heir.title, label=label.title))
         return gettext("“{label}” has left the scheme. You can bring it back below.").format(label=label.title)
     if action == "bring-back":
         editing.bring_back(project, label.pk)

@@ -8,9 +8,8 @@ from django.db.models import F, QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
-from annotator.models import Answer, Batch, Document, Member, Project, Proposal, QueueEntry, Turn, Unit
+from annotator.models import Answer, Assignment, Batch, Document, Member, Project, Proposal, QueueEntry, Turn, Unit
 from annotator.models.corpus import Deletion
-from annotator.models.people import Assignment
 from annotator.models.projects import INTERNAL
 from annotator.resettling import resettle_units
 from annotator.tasks import ANALYSE, RETRAIN
@@ -50,6 +49,7 @@ def restore(project: Project, document_id: int) -> Document:
         document = get_object_or_404(Document.objects.filter(deletion__batch__project=project), pk=document_id)
         _move(document, document.deletion.batch)
         document.deletion.delete()
+        Assignment.objects.filter(document=document).exclude(user__member__project=project).delete()
         resettle_units(project, list(document.unit_set.values_list("pk", flat=True)))
         project.mark_changed()
     ANALYSE.enqueue_once(project)

@@ -4,7 +4,7 @@ import shutil
 from typing import Any
 
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from annotator.jobs.tasks import cancel
@@ -49,4 +49,4 @@ def erase(project: Project) -> None:
         file.unlink(missing_ok=True)
     documents.empty(project)
     documents.erase(Document.objects.filter(project=project))
-    Project.objects.filter(slug__in=[project.slug, documents.bin_slug(project)]).delete()
+    Project.objects.filter(Q(pk=project.pk) | Q(slug=documents.bin_slug(project))).delete()

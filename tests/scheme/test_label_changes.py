@@ -133,6 +133,16 @@ def test_the_settings_page_merges_and_rechecks(fill, manager, ids):
     assert "Retired labels" not in press(action="bring-back", label=ids["2.1"])
 
 
+def test_a_merge_into_a_newer_label_warns_of_what_stays_unknown(fill, chief, manager, ids):
+    fill(1, labelled=True)
+    added = chief.post("labels/", code="new").json()["labels"][-1]["id"]
+    form = {"action": "retire", "label": ids["2.1"], "into": added}
+    assert "is the newer label" in manager.post("/projects/actions/labels/", form, follow=True).text
+    merged, other = (target(unit.pk, "new") for unit in Unit.objects.order_by("start"))
+    assert merged == 1
+    assert np.isnan(other)
+
+
 def test_the_api_makes_and_renames_a_project(outsider, labeller):
     made = outsider.post("/api/new/", {"name": "Жанры", "labels": [{"code": "a"}]}, content_type="application/json")
     labeller(outsider, made.json()["slug"]).post("name/", name="Стили")
