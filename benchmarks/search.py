@@ -26,7 +26,7 @@ from benchmarks.data import read_records
 CLAUSES = 1_000_000
 LABELLED_SHARE = 0.1
 SCORED = 70_000  # about as many as the quick model scores after each training
-CLAUSE = re.compile(r"\w[^,.;:!?]{19,}(?:[,.;:!?]|$)")
+CLAUSE = re.compile(r"\S.{0,25}[^,.;:!?]*.?", re.DOTALL)
 SEARCHES = [
     "q=гипотеза",
     "q=и",
@@ -36,6 +36,7 @@ SEARCHES = [
     "q=пр*",
     "q=*ость",
     "q=в ..3 и",
+    "q=*о*",
     "",
     "split=test&order=random",
     "label=2.1",
@@ -110,10 +111,11 @@ def timed(call: Callable[[], Any]) -> tuple[Any, int]:
 def measure(folder: Path) -> None:
     from django.contrib.auth.models import User
     from django.core.management import call_command
+    from django.db import transaction
     from django.test import Client
 
     from annotator.jobs.running import perform
-    from annotator.models import Document, Job, Project
+    from annotator.models import Document, Job, Project, Unit
     from annotator.tasks import INDEX
 
     call_command("migrate", verbosity=0)
@@ -133,17 +135,31 @@ def measure(folder: Path) -> None:
     clients = {name: Client(SERVER_NAME="localhost") for name in ("linguist", "anna")}
     for name, client in clients.items():
         client.force_login(User.objects.get(username=name))
-    clients["linguist"].get("/account/")  # loads the code and the templates, but not the index
-    print("first search of a process, ms:", timed(lambda: clients["linguist"].get("/projects/big/search/?q=и"))[1])
-    print(clients["linguist"].get("/api/projects/big/search/").json()["corpus"])
-    print("who | search | results | page, ms: median of 3 | slowest")
-    for name, query in [*(("linguist", query) for query in SEARCHES), ("anna", "q=и&state=unlabelled")]:
-        replies, times = zip(
-            *(timed(partial(clients[name].get, f"/projects/big/search/?{query}")) for _ in range(3)), strict=True
-        )
+
+    def report(name: str, query: str, runs: int = 3) -> None:
+        page = partial(clients[name].get, f"/projects/big/search/?{query}")
+        replies, times = zip(*(timed(page) for _ in range(runs)), strict=True)
         assert all(reply.status_code == 200 for reply in replies)
         count = clients[name].get(f"/api/projects/big/search/?{query}").json()["count"]
         print(name, query, count, statistics.median(times), max(times), sep=" | ")
+
+    clients["linguist"].get("/account/")  # loads the code, but not the index
+    print("who | search | results | page, ms: median of 3 | slowest\nthe first search of a process:")
+    report("linguist", "q=и", runs=1)
+    print(clients["linguist"].get("/api/projects/big/search/").json()["corpus"])
+    for query in SEARCHES:
+        report("linguist", query)
+    report("anna", "q=и&state=unlabelled")
+    print("the first search after the corpus has changed:")
+    Project.objects.get(slug="big").mark_changed()
+    report("linguist", "q=и", runs=1)
+    print("with every clause labelled, nine in ten of them 1.2:")
+    with transaction.atomic():
+        label = Project.objects.get(slug="big").label_set.get(code="1.2")
+        Unit.objects.filter(state="unseen").update(state="labelled", labels=[label.pk], free=0)
+        for query in ("label=2.1", "label=1.2"):
+            report("linguist", query)
+        transaction.set_rollback(True)
     for word in ("гипотеза", "и"):
         print("plain scan", word, *timed(partial(scan, word)), sep=" | ")
 

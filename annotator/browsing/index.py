@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from annotator.browsing.segments import END, ID, OFFSET_BITS, START, Changes, Content, pieces_table
+from annotator.browsing.segments import END, ID, OFFSET_BITS, START, Changes, Content, joined, pieces_table
 from annotator.browsing.vocabulary import Vocabulary
 from annotator.models import Answer, Batch, Project
 from annotator.models.search import Segment
@@ -29,14 +29,14 @@ class Index:
         # Read after the segments, so that it has every form that they refer to.
         self.vocabulary: Vocabulary = earlier.vocabulary if earlier and same else Vocabulary(project)
 
-        contents = sorted(self.segments.values(), key=lambda content: content.documents[ID][:1].tolist())
-        changes = Changes(project, [content.documents for content in contents])
+        self.contents = sorted(self.segments.values(), key=lambda content: content.documents[ID][:1].tolist())
+        changes = Changes(project, [content.documents for content in self.contents])
         self.documents, self.indexed = changes.live, len(changes.live) - len(changes.missing)
-        self.behind = bool(len(changes.missing) or len(changes.recut) or len(changes.destroyed))
-        ids, _, words = np.hstack([np.zeros((3, 0), np.int64), *(content.documents for content in contents)])
-        live = np.isin(ids, changes.live)
-        self.words = int(words[live].sum())
-        self.pieces = corrected(contents, np.concatenate([ids[~live], changes.recut]), changes.recut)
+        self.behind = bool(len(changes.missing) or len(changes.recut) or len(changes.deleted))
+        ids, _, words = np.hstack([np.zeros((3, 0), np.int64), *(content.documents for content in self.contents)])
+        self.words = int(words[~np.isin(ids, changes.deleted)].sum())
+        outdated = np.concatenate([changes.deleted, changes.recut])
+        self.pieces = joined([corrected(content, outdated, changes.recut) for content in self.contents])
 
     @cached_property
     def annotators(self) -> list[str]:
@@ -52,12 +52,13 @@ class Index:
         return np.where(places < self.pieces[END][before], before, -1)
 
 
-def corrected(contents: list[Content], outdated: np.ndarray, recut: np.ndarray) -> np.ndarray:
-    """The pieces of all live units, in the order of the corpus."""
-    pieces = np.hstack([*(content.pieces for content in contents), pieces_table(recut.tolist())])
-    stored = sum(content.pieces.shape[1] for content in contents)
-    kept = np.flatnonzero(~np.isin(pieces[START] >> OFFSET_BITS, outdated) | (np.arange(pieces.shape[1]) >= stored))
-    return pieces.take(kept[np.argsort(pieces[START][kept], kind="stable")], axis=1)
+def corrected(content: Content, outdated: np.ndarray, recut: np.ndarray) -> np.ndarray:
+    """The pieces of the segment's live units."""
+    own = content.documents[ID]
+    if not np.isin(own, outdated).any():
+        return content.pieces
+    kept = content.pieces[:, ~np.isin(content.pieces[START] >> OFFSET_BITS, outdated)]
+    return joined([kept, pieces_table(own[np.isin(own, recut)].tolist())])
 
 
 @dataclass

@@ -49,11 +49,11 @@ def index_some(run: Run) -> None:
 
 
 def plans(segments: list[tuple[int, int, np.ndarray]], changes: Changes) -> Iterator[Plan]:
-    outdated = np.concatenate([changes.recut, changes.destroyed])
+    outdated = np.concatenate([changes.recut, changes.deleted])
     growing: Plan = (None, [], 0)
     for pk, characters, table in segments:
         ids = table[ID]
-        kept = (pk, ids[~np.isin(ids, changes.destroyed)].tolist(), characters)
+        kept = (pk, ids[~np.isin(ids, changes.deleted)].tolist(), characters)
         # New documents fill up a small segment, so that many small imports do not leave many segments.
         if len(changes.missing) and growing[0] is None and not full(2 * len(ids), 2 * characters):
             growing = kept

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from annotator.browsing.index import Index
-from annotator.browsing.segments import END, FIRST, START, Content, place
+from annotator.browsing.segments import END, FIRST, START, Content, joined, place
 from mlcore.language.cleaning import clean
 from mlcore.language.dictionary import normal
 from mlcore.problem import Problem
@@ -71,11 +71,10 @@ def all_units(index: Index) -> Hits:
 def occurrences(index: Index, terms: list[Term], by_lemma: bool) -> Hits:
     """In the order of the corpus."""
     tables = [index.vocabulary.table(term.patterns, by_lemma) for term in terms]
-    found = [described(content, *matches(content, terms, tables)) for content in index.segments.values()]
-    rows = np.hstack([np.zeros((5, 0), np.int64), *found])
-    rows = rows.take(np.argsort(rows[0], kind="stable"), axis=1)
+    rows = joined([described(content, *matches(content, terms, tables)) for content in index.contents])
     hits = Hits(index.pieces_at(rows[0]), rows[0], rows[1], rows[2:])
-    return hits[hits.pieces >= 0]
+    inside = hits.pieces >= 0
+    return hits if inside.all() else hits[inside]
 
 
 def matches(content: Content, terms: list[Term], tables: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:

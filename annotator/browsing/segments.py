@@ -55,7 +55,7 @@ class Content:
         return {"documents": documents, "arrays": file.getvalue()}
 
     @classmethod
-    def unpacked(cls, documents: bytes, arrays: bytes) -> "Content":
+    def unpacked(cls, documents: bytes | memoryview, arrays: bytes | memoryview) -> "Content":
         return cls(documents_table(documents), **np.load(io.BytesIO(arrays)))
 
     def documents_at(self, positions: np.ndarray) -> np.ndarray:
@@ -65,7 +65,7 @@ class Content:
         return np.searchsorted(self.sentences, positions, "right")
 
 
-def documents_table(packed: bytes) -> np.ndarray:
+def documents_table(packed: bytes | memoryview) -> np.ndarray:
     return np.frombuffer(packed, "<i8").reshape(3, -1)
 
 
@@ -105,6 +105,13 @@ def pieces_table(document_ids: Iterable[int]) -> np.ndarray:
     return np.ascontiguousarray(np.array(sorted(rows), np.int64).reshape(-1, 5).T)
 
 
+def joined(tables: list[np.ndarray]) -> np.ndarray:
+    """Tables of five rows as one, in the order of the places in the first row. They are seldom out of it."""
+    table = np.hstack([np.zeros((5, 0), np.int64), *tables])
+    places = table[START]
+    return table if (places[:-1] <= places[1:]).all() else table.take(np.argsort(places, kind="stable"), axis=1)
+
+
 class Changes:
     """How the corpus differs from the documents of some segments. Each attribute holds ids of documents."""
 
@@ -113,10 +120,7 @@ class Changes:
         published = Batch.objects.filter(project=project, published=True)
         self.live = column(Document.objects.filter(batch__in=published))
         self.missing = np.sort(self.live[~np.isin(self.live, indexed[ID])])
-        absent = indexed[ID][~np.isin(indexed[ID], self.live)]
-        # Documents in the trash stay in the index, so that they are found as soon as they are restored.
-        hidden = Document.objects.filter(batch__in=Batch.objects.filter(project=project, published=False))
-        self.destroyed = absent[~np.isin(absent, column(hidden))] if len(absent) else absent
+        self.deleted = indexed[ID][~np.isin(indexed[ID], self.live)]
         recut = Document.objects.filter(batch__in=published, revision__gt=0)
         ids, revisions = np.array(fetch(recut, "id", "revision"), np.int64).reshape(-1, 2).T
         current = np.isin(place(ids, revisions), place(indexed[ID], indexed[REVISION])[indexed[REVISION] > 0])

@@ -4,8 +4,9 @@ from django.test.utils import CaptureQueriesContext
 from annotator.browsing import indexing
 from annotator.importing import import_records
 from annotator.jobs.running import perform
-from annotator.models import Batch, Document, Job
+from annotator.models import Document, Job
 from annotator.models.search import Segment
+from annotator.trash import documents
 from tests.search.conftest import API, PAGE, found, hits, index
 
 
@@ -59,22 +60,18 @@ def test_a_word_belongs_to_the_clause_that_holds_it(project, annotator):
     assert found(annotator)["count"] == 2
 
 
-def test_deleted_documents_vanish_and_restored_ones_return(add, project, annotator):
+def test_deleted_documents_vanish_and_restored_ones_return(add, project, manager):
     add("Слово раз.", "Слово два.")
-    document = Document.objects.earliest("pk")
-    home, trash = document.batch, Batch.objects.create(project=project, name="trash")
-    for batch, expected in ((trash, 1), (home, 2), (trash, 1)):
-        Document.objects.filter(pk=document.pk).update(batch=batch)
-        document.unit_set.update(batch=batch)
-        project.mark_changed()
-        assert found(annotator, "слово")["count"] == expected
-    stored = Segment.objects.get().pk
-    document.delete()
-    project.mark_changed()
-    assert hits(annotator) == ["Слово два."]
-    index()
-    assert Segment.objects.get().pk != stored
-    assert hits(annotator, "слово *") == ["Слово два"]
+    document = Document.objects.earliest("pk").pk
+    for catch_up in (lambda: None, index):
+        documents.delete(manager.member, document)
+        assert hits(manager) == ["Слово два."]
+        catch_up()
+        assert hits(manager, "слово *") == ["Слово два"]
+        documents.restore(project, document)
+        assert found(manager)["corpus"]["indexed"] == (1 if catch_up is index else 2)
+        catch_up()
+        assert hits(manager, "слово *") == ["Слово раз", "Слово два"]
 
 
 def test_a_page_makes_no_more_queries_for_more_results(add, researcher):
