@@ -23,7 +23,7 @@ from mlcore.evaluation.agreement import Bootstrap, agreement
 from mlcore.evaluation.agreement_details import Differences, span_agreement
 
 # Up to here a request measures for itself; beyond, a worker does.
-FEW_ANSWERS, FEW_PEOPLE = 4000, 6
+FEW_ANSWERS, FEW_PEOPLE, FEW_LABELS = 4000, 6, 20
 LONGEST_ANSWER = 600  # seconds; the rest was a break
 HABITS = 15
 CONFUSIONS = 200
@@ -128,7 +128,7 @@ def latest(member: Member) -> tuple[Study | None, bool, Job | None]:
     if study and study.summary["stamp"] == now:
         return study, True, None
     people = Answer.objects.filter(project=project).values("annotator").distinct()
-    if now["answers"] <= FEW_ANSWERS and people.count() <= FEW_PEOPLE:
+    if now["answers"] <= FEW_ANSWERS and len(project.labels) <= FEW_LABELS and people.count() <= FEW_PEOPLE:
         return keep(project, measured(project)), True, None
     job = to_follow(project, MEASURE_AGREEMENT)
     return study, False, job or (None if study else start(member, MEASURE_AGREEMENT))

@@ -48,13 +48,19 @@ def report(project: Project, version: ModelVersion) -> str:
         "settings": [(name, json.dumps(x, ensure_ascii=False)) for name, x in (version.settings | plain).items()],
         "styles": re.sub(r"@font-face \{.*\}", "", "".join(map(asset, STYLES))),
         "plotly": asset("plotly/plotly.min.js"),
-        "script": asset("js/figures/plot.js") + re.sub(r"(?m)^import .*", "", asset("js/figures/report.js")),
+        "script": script(),
     }
     return render_to_string("report/report.html", context)
 
 
 def asset(name: str) -> str:
     return Path(str(finders.find(name))).read_text(encoding="utf-8")
+
+
+def script() -> str:
+    """The pages' own drawing code as one module, told that Plotly is loaded already."""
+    parts = [asset("js/figures/plot.js"), "loading = window.Plotly;", asset("js/figures/report.js")]
+    return re.sub(r"(?m)^import .*", "", "\n".join(parts))
 
 
 def drawn(figures: list[Figure | None]) -> list[Figure]:

@@ -1,6 +1,6 @@
 // Draws a report's figures at the width of a printed page. The report inlines this file after plot.js.
 
-import { CONFIG, forScreen } from "./plot.js";
+import { draw } from "./plot.js";
 
 const WIDTH = 680;
 
@@ -9,5 +9,5 @@ for (const card of document.querySelectorAll("figure")) {
   const plot = card.querySelector("[role=img]");
   const width = Math.max(WIDTH, figure.min_width);
   plot.style.zoom = WIDTH / width;
-  window.Plotly.newPlot(plot, { ...forScreen(figure, width), config: { ...CONFIG, staticPlot: true } });
+  draw(plot, figure, width);
 }
