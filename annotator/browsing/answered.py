@@ -70,7 +70,10 @@ class Answered:
 
 def having(label_ids: list[int]) -> Q:
     """Any of these labels. SQLite cannot look inside a JSON list, so the list is searched as text."""
-    text: Any = Cast("labels", TextField())
+    text = Cast("labels", TextField())
+    spaced: Any = text
     for mark in "[],":
-        text = Replace(text, Value(mark), Value(" "), output_field=TextField())
-    return reduce(or_, (Q(Contains(text, f" {pk} ")) for pk in label_ids), Q(pk__in=[]))
+        spaced = Replace(spaced, Value(mark), Value(" "), output_field=TextField())
+    # The first test is loose but cheap, and spares most rows the second.
+    tests = (Q(Contains(text, str(pk)), Contains(spaced, f" {pk} ")) for pk in label_ids)
+    return reduce(or_, tests, Q(pk__in=[]))
