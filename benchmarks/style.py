@@ -23,7 +23,8 @@ from mlcore.corpus import Dataset, Document, Example, Scheme
 from mlcore.evaluation.splits import in_test
 from mlcore.records import dataset_from, scheme_from
 from mlcore.style import vowels
-from mlcore.style.attribution import FactorModel, HabitModel, dealt
+from mlcore.style.attribution import dealt
+from mlcore.style.models import FactorModel, HabitModel
 from mlcore.style.reading import verdict
 from mlcore.style.vowels import VOWELS, Statistics
 
@@ -55,11 +56,29 @@ class NGrams:
         return np.eye(self.labels)[self.pipeline.predict([example.text for example in examples])]
 
 
-def compare(title: str, scheme: Scheme, splits: Sequence[Split]) -> None:
+class Nested:
+    """Chooses the number of varieties afresh, by folds within its own training texts."""
+
+    def __init__(self, scheme: Scheme) -> None:
+        self.rivals = [type("Rival", (HabitModel,), {"varieties": count})(scheme) for count in (1, 2, 3)]
+
+    def fit(self, data: Dataset) -> None:
+        def likelihood(model: HabitModel) -> float:
+            held_out = model.fit(data)
+            assert held_out
+            return np.log(held_out.scores[data.targets == 1]).sum()
+
+        self.best = max(self.rivals, key=likelihood)
+
+    def score(self, examples: Sequence[Example]) -> np.ndarray:
+        return self.best.score(examples)
+
+
+def compare(title: str, scheme: Scheme, splits: Sequence[Split], *more: type) -> None:
     """Accuracy, and after it the mean probability of the chosen label, which calibration keeps near it."""
     truth = np.concatenate([test.targets.argmax(axis=1) for _, test in splits])
     print(f"{title}: {len(truth)} texts, {len(scheme.labels)} labels")
-    for learner in (HabitModel, FactorModel, NGrams):
+    for learner in (HabitModel, *more, FactorModel, NGrams):
         scores: dict[str, list[np.ndarray]] = {name: [] for name in PASSAGES}
         for train, test in splits:
             model = learner(scheme)
@@ -75,10 +94,9 @@ def compare(title: str, scheme: Scheme, splits: Sequence[Split]) -> None:
 
 
 def styles(folder: Path) -> None:
-    """The groups of a project's test set were held back while the features and settings were chosen."""
     scheme, data, _ = load_corpus(folder, "styles")
-    compare("held-back groups", scheme, [split_by(data, np.array([in_test(group) for group in data.groups]))])
-    compare("folds by group", scheme, group_splits(data))
+    compare("a project's test set", scheme, [split_by(data, np.array([in_test(group) for group in data.groups]))])
+    compare("folds by group", scheme, group_splits(data), Nested)
     for state in ("features kept", "from cold"):
         began = time.process_time()
         HabitModel(scheme).fit(data)

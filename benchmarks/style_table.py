@@ -11,7 +11,7 @@ from benchmarks.data import read_records, run_parts
 from mlcore.corpus import Scheme
 from mlcore.model import STYLES
 from mlcore.records import dataset_from
-from mlcore.style.attribution import HabitModel
+from mlcore.style.models import HabitModel
 from mlcore.style.reading import TABLE
 from mlcore.style.vowels import Statistics
 

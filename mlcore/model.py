@@ -24,7 +24,7 @@ MODELS = {
     "lstm": "mlcore.bert.lstm.LstmModel",
 }
 # What stands behind these two kinds where whole texts are told apart by their style: see `is_stylistic`.
-STYLE_MODELS = {"quick": "mlcore.style.attribution.HabitModel", "paper": "mlcore.style.attribution.FactorModel"}
+STYLE_MODELS = {"quick": "mlcore.style.models.HabitModel", "paper": "mlcore.style.models.FactorModel"}
 STYLES = ("poetry", "fiction", "scientific", "journalistic", "administrative", "religious")
 LONG_TEXT = 2000  # characters
 

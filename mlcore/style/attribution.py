@@ -1,4 +1,4 @@
-"""Models that tell whole texts apart by style or author. They read a few windows of each text and need no parse."""
+"""Telling whole texts apart by style or author, from a few windows of each and with no parse."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -11,10 +11,7 @@ from scipy import sparse
 from mlcore.corpus import Dataset, Example
 from mlcore.evaluation.thresholds import NEVER
 from mlcore.model import HeldOut, Model, Progress, silent
-from mlcore.style.discriminant import USUAL, discriminate, probabilities, tempered
-from mlcore.style.factors import FACTORS, factorise
-from mlcore.style.habits import BITS, BLOCKS, habits_of
-from mlcore.style.vowels import FEWEST, Statistics
+from mlcore.style.discriminant import USUAL, Line, probabilities, tempered, varieties_of
 
 FOLDS = 5
 MOST_WINDOWS = 10  # of a text, spread evenly over it
@@ -35,6 +32,7 @@ class Rows(NamedTuple):
     matrix: sparse.csr_array
     texts: np.ndarray
     lengths: np.ndarray
+    hard: np.ndarray
 
 
 def passages(text: str, length: int, most: int) -> list[str]:
@@ -52,15 +50,20 @@ def dealt(groups: np.ndarray, classes: np.ndarray) -> np.ndarray:
 
 
 class Attribution(Model):
-    """A text's margins are the mean of its windows'. After the labels comes one more class, for "no label"."""
+    """A text's margins are the mean of its windows', and a class has that of its nearest variety.
+
+    After the labels comes one more class, for "no label".
+    """
 
     stylistic = True
     needs_parse = False
     window: ClassVar[int]  # characters
+    varieties: ClassVar[int]  # of a class, at most
+    hardened: ClassVar[bool]  # whether it also learns from its hardships
 
     numbers: np.ndarray  # of the features that count, ascending
-    weights: np.ndarray
-    intercepts: np.ndarray  # -inf for a class with no example
+    weights: np.ndarray  # features × the varieties of each class in turn
+    intercepts: np.ndarray  # -inf for a variety with no example
     temper: tuple[float, float]
     doubt: float
 
@@ -70,10 +73,14 @@ class Attribution(Model):
 
     @abstractmethod
     def basis(self, numbers: np.ndarray, matrix: sparse.csr_array, groups: np.ndarray) -> sparse.csr_array:
-        """What the discriminant sees, as a linear map from the matrix's columns."""
+        """What the classifier sees, as a linear map from the matrix's columns."""
+
+    @abstractmethod
+    def separate(self, features: np.ndarray, classes: np.ndarray, texts: np.ndarray, groups: np.ndarray) -> Line:
+        """As `discriminate`."""
 
     def hardships(self, text: str) -> list[str]:
-        """More passages to learn from, with the faults that new texts may have."""
+        """More passages, with the faults that new texts may have, to calibrate on."""
         return passages(text, self.window // 4, 2)
 
     def fit(self, data: Dataset, progress: Progress = silent) -> HeldOut | None:
@@ -84,10 +91,11 @@ class Attribution(Model):
         seen = given.any(axis=0)
         self.thresholds = np.where(seen[:-1], 0.5 if seen[-1] else 0.0, NEVER)
         self.doubt = DOUBT * len(self.thresholds) / (len(known) + DOUBT * len(self.thresholds))
-        self.settings |= {"window": self.window, "folds": FOLDS}
+        self.settings |= {"window": self.window, "varieties": self.varieties, "folds": FOLDS}
         self.temper = USUAL
         if not examples:
-            self.numbers, self.weights, self.intercepts = np.zeros(1), np.zeros((1, len(seen))), np.zeros(len(seen))
+            self.intercepts = np.zeros(len(seen) * self.varieties)
+            self.numbers, self.weights = np.zeros(0), np.zeros((0, len(self.intercepts)))
             return None
 
         rows = self._rows(examples, progress)
@@ -98,7 +106,7 @@ class Attribution(Model):
             progress(0.5 + 0.5 * float(fold) / (FOLDS + 1))
             held, windows = np.flatnonzero(fold_of == fold), fold_of[rows.texts] == fold
             columns = self._learn(rows, ~windows, classes, groups)
-            single[windows] = rows.matrix[windows][:, columns] @ self.weights + self.intercepts
+            single[windows] = self._by_class(rows.matrix[windows][:, columns] @ self.weights + self.intercepts)
             whole[held] = self._margins([examples[row] for row in held])
         self._learn(rows, np.ones(len(rows.texts), dtype=bool), classes, groups)
         self.report = {"features": len(self.numbers), "windows": len(rows.texts)}
@@ -136,29 +144,33 @@ class Attribution(Model):
         return np.array([sum(window.length for window in self._windows(example)) for example in examples])
 
     def _rows(self, examples: Sequence[Example], progress: Progress) -> Rows:
-        windows, texts, random = [], [], np.random.default_rng(self.seed)
+        windows, texts, hard, random = [], [], [], np.random.default_rng(self.seed)
         for text, example in enumerate(examples):
             progress(0.5 * text / len(examples))
-            own = self._windows(example) + self._windows(example, hard=True)
-            for chosen in random.permutation(len(own))[: max(1, MOST_ROWS // len(examples))]:
-                windows.append(own[chosen])
-                texts.append(text)
+            for kind, share in ((False, 0.7), (True, 0.3)):
+                own = self._windows(example, hard=kind)
+                for chosen in random.permutation(len(own))[: max(not kind, int(share * MOST_ROWS / len(examples)))]:
+                    windows.append(own[chosen])
+                    texts.append(text)
+                    hard.append(kind)
         numbers, columns = np.unique(np.concatenate([window.numbers for window in windows]), return_inverse=True)
         bounds = np.cumsum([0, *(len(window.numbers) for window in windows)])
         matrix = sparse.csr_array((np.concatenate([window.values for window in windows]), columns, bounds))
-        return Rows(numbers, matrix, np.array(texts), np.array([window.length for window in windows]))
+        return Rows(numbers, matrix, np.array(texts), np.array([window.length for window in windows]), np.array(hard))
 
     def _learn(self, rows: Rows, used: np.ndarray, classes: np.ndarray, groups: np.ndarray) -> np.ndarray:
         """Sets the weights from these windows alone. Gives the matrix's columns that they belong to."""
+        used = used & (self.hardened | ~rows.hard)
         matrix, texts = rows.matrix[used], rows.texts[used]
         basis = self.basis(rows.numbers, matrix, groups[texts]).astype(np.float32)
         columns = np.flatnonzero(np.diff(basis.indptr))
-        present, numbered = np.unique(classes[texts], return_inverse=True)
         features = (matrix[:, columns] @ basis[columns]).toarray()
-        weights, intercepts = discriminate(features, numbered, texts, groups[texts])
+        varieties = varieties_of(features, classes[texts], texts, self.varieties, self.seed)
+        present, numbered = np.unique(classes[texts] * self.varieties + varieties, return_inverse=True)
+        weights, intercepts = self.separate(features, numbered, texts, groups[texts])
         self.numbers = rows.numbers[columns]
-        self.weights = np.zeros((len(columns), len(self.scheme.labels) + 1), dtype=np.float32)
-        self.intercepts = np.full(len(self.scheme.labels) + 1, -np.inf)
+        self.intercepts = np.full((len(self.scheme.labels) + 1) * self.varieties, -np.inf)
+        self.weights = np.zeros((len(columns), len(self.intercepts)), dtype=np.float32)
         self.weights[:, present], self.intercepts[present] = basis[columns] @ weights, intercepts
         return columns
 
@@ -171,55 +183,12 @@ class Attribution(Model):
                 places = np.searchsorted(self.numbers, window.numbers)
                 found = numbers[places] == window.numbers
                 margin += window.values[found] @ self.weights[places[found]] / len(windows)
-        return margins
+        return self._by_class(margins)
+
+    def _by_class(self, margins: np.ndarray) -> np.ndarray:
+        return margins.reshape(len(margins), len(self.scheme.labels) + 1, self.varieties).max(axis=2)
 
     def _scores(self, margins: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         learnt = probabilities(margins, lengths, self.temper)[:, :-1]
-        return (1 - self.doubt) * learnt + self.doubt / (len(self.thresholds) + np.isfinite(self.intercepts[-1]))
-
-
-class HabitModel(Attribution):
-    """The default, on the habits that are most widespread among the groups, and so owe least to one topic."""
-
-    kind = "quick"
-    window = 3000
-
-    def describe(self, passage: str) -> tuple[np.ndarray, np.ndarray]:
-        return habits_of(passage)
-
-    def hardships(self, text: str) -> list[str]:
-        return [*super().hardships(text), *(" ".join(passage.split()) for passage in passages(text, self.window, 2))]
-
-    def basis(self, numbers: np.ndarray, matrix: sparse.csr_array, groups: np.ndarray) -> sparse.csr_array:
-        members = np.unique(groups, return_inverse=True)[1]
-        by_group = sparse.csr_array((np.ones(len(groups), np.float32), (members, np.arange(len(groups))))) @ matrix
-        means = matrix.mean(axis=0)
-        spread = np.bincount(by_group.indices, minlength=len(numbers)) + means / (1 + means)
-        variances = np.bincount(matrix.indices, matrix.data**2, len(numbers)) / len(groups) - means**2
-        columns, scales = [], []
-        for number, block in enumerate(BLOCKS.values()):
-            own = np.flatnonzero((numbers >> BITS == number) & (spread > 0))
-            own = own[np.argsort(-spread[own], kind="stable")[: block.size]]
-            columns += own.tolist()
-            scales += [(block.weight / max(variances[own].sum(), 1e-4)) ** 0.5] * len(own)
-        return sparse.csr_array((scales, (columns, range(len(columns)))), (len(numbers), len(columns)))
-
-
-class FactorModel(Attribution):
-    """The paper's way, on five factors of the vowel statistics. N and the year would give the label away."""
-
-    kind = "paper"
-    window = 20_000
-
-    def describe(self, passage: str) -> tuple[np.ndarray, np.ndarray]:
-        found = Statistics.of(passage).parameters()
-        rest = [0.0] * 4
-        if found["vowels"] >= FEWEST:  # these have long tails
-            rest = np.arcsinh([found["chi2_corrected"] / 1000, found["c"], found["D"], found["RC"] / 10]).tolist()
-        values = np.array([*found["frequencies"].values(), *rest], dtype=np.float32)
-        return np.arange(len(values), dtype=np.int32), values
-
-    def basis(self, numbers: np.ndarray, matrix: sparse.csr_array, groups: np.ndarray) -> sparse.csr_array:
-        factors = factorise(matrix.toarray().astype(float))
-        self.settings["factors"] = FACTORS
-        return sparse.csr_array(factors.weights / factors.spreads[:, None])
+        classes = len(self.scheme.labels) + np.isfinite(self.intercepts[-self.varieties])
+        return (1 - self.doubt) * learnt + self.doubt / classes

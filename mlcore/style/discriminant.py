@@ -12,10 +12,10 @@ SHARPNESS = np.geomspace(0.5, 60, 40)
 HALF_LENGTHS = (0, 250, 500, 1000, 2000, 4000, 8000, 16_000)
 USUAL = (4.0, 1000.0)  # sharpness and half length, until held-out texts say otherwise
 
+Line = tuple[np.ndarray, np.ndarray]
 
-def discriminate(
-    rows: np.ndarray, classes: np.ndarray, texts: np.ndarray, groups: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+
+def discriminate(rows: np.ndarray, classes: np.ndarray, texts: np.ndarray, groups: np.ndarray) -> Line:
     """Weights, features × classes, and intercepts. Classes are numbered from 0 with no gaps.
 
     A new author strays from the known ones of the same style, and so lands nearer the centre than they do. Margins
@@ -34,6 +34,23 @@ def discriminate(
     reach = np.sqrt(np.maximum((offsets * weights).sum(axis=0), 1e-12))
     weights /= reach * reach.mean()  # a class's mean has a margin near one
     return weights, -centre @ weights
+
+
+def varieties_of(rows: np.ndarray, classes: np.ndarray, texts: np.ndarray, most: int, seed: int) -> np.ndarray:
+    """Each row's variety within its class, from 0, by k-means on whole texts. A lone text makes no variety.
+
+    Journalism is news and essays, and religious writing is scripture and sermons: the mean of both resembles neither.
+    """
+    from sklearn.cluster import KMeans
+
+    _, first, members = np.unique(texts, return_index=True, return_inverse=True)
+    means, found = _means(rows, members, np.ones(len(rows))), np.zeros(len(first), dtype=int)
+    for one in np.unique(classes) if most > 1 else ():
+        own = classes[first] == one
+        if len({mean.tobytes() for mean in means[own]}) >= 2 * most:
+            clusters = KMeans(most, n_init=3, random_state=seed).fit_predict(means[own])
+            found[own] = clusters * (np.bincount(clusters).min() > 1)
+    return found[members]
 
 
 def _means(rows: np.ndarray, keys: np.ndarray, shares: np.ndarray) -> np.ndarray:
