@@ -21,3 +21,5 @@ SIMULATE = Task("simulate", _("Simulation"), "long", "analysis.learning.jobs.sim
 MEASURE_GAINS = Task("measure-gains", _("Gains from more answers"), "long", "analysis.learning.jobs.measure_gains")
 FIND_SUSPECTS = Task("find-suspects", _("Review of answers"), "long", "analysis.learning.jobs.find_suspects")
 ABLATE = Task("ablate", _("Ablation of words"), "interactive", "analysis.ablation.text.ablate")
+STYLE_OF_TEXT = Task("style-of-text", _("Style of a text"), "interactive", "analysis.style.jobs.of_text")
+MEASURE_STYLE = Task("measure-style", _("Vowel statistics"), "long", "analysis.style.jobs.measure")
