@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import F
 
 from annotator.items import passage
-from annotator.models import Answer, Batch, Document, Member, Project, Proposal, Turn, Unit
+from annotator.models import Answer, Assignment, Batch, Document, Member, Project, Proposal, Turn, Unit
 from annotator.models.corpus import extent
 from annotator.queue import lease_these
 from annotator.tasks import RETRAIN
@@ -117,7 +117,9 @@ def carry_out(project: Project, change: Recut) -> list[int]:
         )
         for pieces in change.pieces
     )
-    Batch.objects.filter(pk=first.batch_id).update(unit_count=F("unit_count") + len(successors) - len(old))
+    recount = F("unit_count") + len(successors) - len(old)
+    Batch.objects.filter(pk=first.batch_id).update(unit_count=recount)
+    Assignment.objects.filter(document=first.document_id).update(unit_count=recount)
     Document.objects.filter(pk=first.document_id).update(revision=F("revision") + 1)
     project.mark_changed()
     return [unit.pk for unit in successors]

@@ -108,7 +108,7 @@ def opened(path: Path, name: str) -> Iterator[Archive]:
             yield archive
         except Problem:
             raise
-        except (*DAMAGE, OverflowError, IntegrityError, DataError) as error:
+        except (*DAMAGE, OverflowError, RecursionError, IntegrityError, DataError) as error:
             raise Problem(
                 "{file} is damaged at {place}, and nothing was restored. Copy or make the archive again.",
                 file=name,
