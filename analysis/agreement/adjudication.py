@@ -79,7 +79,7 @@ def page(request: HttpRequest, member: Member) -> HttpResponse:
         look_at_all(member)
         return redirect("adjudication", project.slug)
     place = Place(data=request.GET)
-    asked = place.validated_data if place.is_valid() else {"list": "disputed", "page": 1}
+    asked: dict[str, Any] = place.validated_data if place.is_valid() else {"list": "disputed", "page": 1}
     setup = {"unit": project.unit, "labels": [{"code": label.code, "key": label.key} for label in project.labels]}
     found = listed(member, asked["list"], asked["page"], asked.get("unit"))
     for case in found["cases"]:

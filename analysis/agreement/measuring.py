@@ -39,7 +39,7 @@ class Study:
 
 def measured(project: Project, until: int | None = None) -> Study:
     """Of the answers up to the one whose id is `until`."""
-    summary = {"stamp": stamp(project), "measured": timezone.now().isoformat()}
+    summary: dict[str, Any] = {"stamp": stamp(project), "measured": timezone.now().isoformat()}
     sample = sample_of(project, until)
     ratings = sample.ratings
     summary |= {

@@ -132,7 +132,7 @@ class Shown:
         names = self.names[:MOST_PEOPLE]
         note = _("Cohen's κ for each two people, on the units that both labelled. An empty cell has no such units.")
         title = _("Who agrees with whom?")
-        look = {"note": note, "caveat": self.small_print(), "min_width": 110 + 36 * len(names)}
+        look: dict[str, Any] = {"note": note, "caveat": self.small_print(), "min_width": 110 + 36 * len(names)}
         return figure("agreement-pairs", title, table, *heatmap(names, names, points, 1), **look)
 
     def confusions_figure(self) -> Figure | None:
@@ -154,7 +154,7 @@ class Shown:
             for n, name in zip(shown, names, strict=True)
         ]
         note = _("Units on which one person gave one of the two labels and another the other. ∅: nothing instead.")
-        look = {"note": note, "caveat": self.small_print(), "min_width": 160 + 30 * len(names)}
+        look: dict[str, Any] = {"note": note, "caveat": self.small_print(), "min_width": 160 + 30 * len(names)}
         title = _("Which labels are taken for each other?")
         return figure("agreement-confusions", title, table, *heatmap(names, short, points, points[0][2]), **look)
 

@@ -46,7 +46,7 @@ class Ratings:
         given = (self.marks == 1) & ~lacked[self.units]
         packed = np.ascontiguousarray(np.packbits(given, axis=1))
         _, examples, chosen = np.unique(packed.view(f"V{packed.shape[1]}")[:, 0], True, True)
-        return given[examples], np.where(lacked.all(axis=1)[self.units], UNKNOWN, chosen)
+        return given[examples], np.where(lacked[self.units].all(axis=1), UNKNOWN, chosen)
 
 
 class Bootstrap:
