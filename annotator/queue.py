@@ -1,37 +1,35 @@
 """Who labels what next. A request only takes leases; workers do the ranking."""
 
-import random
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime, timedelta
 
 from django.contrib.auth.models import User
 from django.db import connection, transaction
-from django.db.models import Exists, F, Func, OuterRef, Q, QuerySet, Subquery
+from django.db.models import F, Q
 from django.utils import timezone
 
 from annotator import consensus
-from annotator.models import Answer, Assignment, Document, Member, QueueEntry, Turn, Unit
+from annotator.models import Answer, Member, Turn, Unit
 from annotator.models.corpus import BLIND
+from annotator.people.offers import Offer, Offers, first
 
 LEASE = timedelta(minutes=15)
 RECHECK = {"state": Turn.State.LOOKED, "reason": "recheck"}  # a turn that waits for a second look; an answer ends it
-LATELY = 300  # answers, among whose units a second annotator is sought first
-GLANCE = 500  # places of the random order that are searched at once, where most may be kept for others
-
-Offer = tuple[int, str, int | None]  # unit, reason, and the label that the reason speaks of
 
 
 def lease_next(member: Member, count: int, have: Collection[int] = ()) -> list[int]:
-    units = lease_in_order(member, count, have)
-    while len(units) < count and (found := leftovers(member, count - len(units), have)):
+    offers = Offers(member, have)
+    units = lease_in_order(member, count, offers)
+    while len(units) < count and (found := offers.leftovers(count - len(units))):
         if not (taken := lease_these(member, found, "random")):
             break
         units += taken
     return units
 
 
-def lease_in_order(member: Member, count: int, have: Collection[int]) -> list[int]:
+def lease_in_order(member: Member, count: int, offers: Offers) -> list[int]:
     """Units already held, then those sent, those that wait for another answer, one's own documents, head and tail."""
+    have = offers.have
     with transaction.atomic():
         wait_for_own_requests(member)
         now = timezone.now()
@@ -46,9 +44,9 @@ def lease_in_order(member: Member, count: int, have: Collection[int]) -> list[in
             )
         again = Turn.objects.filter(project=member.project, user=member.user, unit__retired=False, **RECHECK)
         units += again.exclude(unit__in=have).order_by("pk").values_list("unit", flat=True)[: count - len(units)]
-        for offers in (sent, awaited, assigned, head, tail):
+        for source in (offers.sent, offers.awaited, offers.assigned, offers.head, offers.tail):
             if len(units) < count:
-                units += take(member, offers(member, count - len(units), have), now)
+                units += take(member, source(count - len(units)), now)
         return units
 
 
@@ -60,8 +58,8 @@ def lease_these(member: Member, unit_ids: Collection[int], reason: str = "readin
         leases = Turn.objects.filter(unit__in=unit_ids, project=member.project, state=Turn.State.HELD)
         leases.filter(user=member.user).update(expires=now + LEASE)
         release(leases.filter(expires__lt=now).values_list("pk", flat=True))
-        free = lockable(member).filter(pk__in=unit_ids).values_list("pk", flat=True)
-        return take(member, [(unit, reason, None) for unit in free], now)
+        free = Offers(member).open.filter(pk__in=unit_ids, batch__project=member.project)
+        return take(member, first(free, len(unit_ids), reason), now)
 
 
 def send(member: Member, unit_ids: Collection[int]) -> tuple[int, int]:
@@ -79,95 +77,6 @@ def send(member: Member, unit_ids: Collection[int]) -> tuple[int, int]:
         Turn.objects.bulk_create(turns, ignore_conflicts=True)
         Turn.objects.filter(unit__in=labelled, user=member.user, expires=None).update(**RECHECK)
         return unlabelled.count(), len(labelled)
-
-
-def has_place(member: Member, path: str = "") -> Q:
-    """The unit at this path is new to the member, and has a place that is not kept for its document's assignees."""
-    unit = f"{path}pk"
-    assignees = Assignment.objects.filter(document=OuterRef(f"{path}document"))
-    expected = assignees.filter(~Exists(Turn.objects.filter(unit=OuterRef(OuterRef(unit)), user=OuterRef("user"))))
-    kept = Subquery(expected.values(count=Func("pk", function="COUNT")))
-    had_turn = Exists(Turn.objects.filter(unit=OuterRef(unit), user=member.user))
-    allowed = Q((f"{path}free__gt", kept)) | Exists(assignees.filter(user=member.user))
-    return Q((f"{path}free__gt", 0)) & ~had_turn & allowed
-
-
-def lockable(member: Member) -> QuerySet[Unit]:
-    units = Unit.objects.of(member.project).filter(has_place(member))
-    return units.select_for_update(skip_locked=True, of=["self"])
-
-
-def first(units: QuerySet[Unit], count: int, have: Collection[int], reason: str) -> list[Offer]:
-    return [(unit, reason, None) for unit in units.exclude(pk__in=have).values_list("pk", flat=True)[:count]]
-
-
-def among(member: Member, unit_ids: Sequence[int], count: int, have: Collection[int], reason: str) -> list[Offer]:
-    """The first of the project's units with these ids that the member may take. Only those are locked."""
-    units = Unit.objects.filter(has_place(member), batch__published=True)
-    if not unit_ids or not (free := set(units.filter(pk__in=unit_ids).values_list("pk", flat=True)) - set(have)):
-        return []
-    chosen = [unit for unit in dict.fromkeys(unit_ids) if unit in free][:count]
-    locked = set(
-        units.filter(pk__in=chosen).select_for_update(skip_locked=True, of=["self"]).values_list("pk", flat=True)
-    )
-    return [(unit, reason, None) for unit in chosen if unit in locked]
-
-
-def sent(member: Member, count: int, have: Collection[int]) -> list[Offer]:
-    return first(lockable(member).filter(order__lt=0).order_by("order"), count, have, "sent")
-
-
-def awaited(member: Member, count: int, have: Collection[int]) -> list[Offer]:
-    """Units that others have just answered and that need more people, the longest waiting first."""
-    answers = Answer.objects.filter(project=member.project).order_by("-pk")
-    lately = answers.values_list("unit", "user", "unit__state", "unit__free")[:LATELY]
-    units = [u for u, user, state, free in lately if free and state == Unit.State.LABELLED and user != member.user_id]
-    return among(member, units[::-1], count, have, "overlap")
-
-
-def assigned(member: Member, count: int, have: Collection[int]) -> list[Offer]:
-    """The member's own documents, in the order of reading."""
-    own = Assignment.objects.filter(project=member.project, user=member.user)
-    if not own.exists():
-        return []
-    new = ~Exists(Turn.objects.filter(unit=OuterRef("pk"), user=member.user))
-    units = Unit.objects.filter(new, free__gt=0, batch__published=True).exclude(pk__in=have)
-    unfinished = own.filter(Exists(units.filter(document=OuterRef("document")))).order_by("document")
-    documents = list(unfinished.values_list("document", flat=True)[:count])
-    locked = units.filter(document__in=documents).select_for_update(skip_locked=True, of=["self"])
-    return first(locked.order_by("document", "start"), count, (), "assigned")
-
-
-def head(member: Member, count: int, have: Collection[int]) -> list[Offer]:
-    entries = QueueEntry.objects.filter(
-        has_place(member, "unit__"), project=member.project, unit__batch__published=True
-    )
-    locked = entries.exclude(unit__in=have).select_related("unit").select_for_update(skip_locked=True, of=["unit"])
-    chosen = locked.only("reason", "reason_label", "unit__free").order_by("pk")[:count]
-    return [(entry.unit_id, entry.reason, entry.reason_label) for entry in chosen]
-
-
-def tail(member: Member, count: int, have: Collection[int]) -> list[Offer]:
-    """The random order fixed at import."""
-    if not Assignment.objects.filter(project=member.project).exists():
-        return first(lockable(member).order_by("order"), count, have, "random")
-    # Units kept for others gather at its front, and may be a million.
-    ids = Unit.objects.filter(project=member.project, free__gt=0).order_by("order").values_list("pk", flat=True)
-    starts = (0, random.getrandbits(31))
-    glances = (among(member, list(ids.filter(order__gte=at)[: GLANCE + count]), count, have, "random") for at in starts)
-    return next(filter(None, glances), [])
-
-
-def leftovers(member: Member, count: int, have: Collection[int]) -> list[int]:
-    """What the tail's glances missed. This search is longer, so it is made with no lock held."""
-    project = member.project
-    if not Assignment.objects.filter(project=project).exists():
-        return []
-    units = Unit.objects.filter(has_place(member), batch__published=True).exclude(pk__in=have)
-    common = Document.objects.filter(~Exists(Assignment.objects.filter(document=OuterRef("pk"))), project=project)
-    ids = units.values_list("pk", flat=True)
-    passed_on = ids.filter(project=project, state__in=[Unit.State.LABELLED, Unit.State.SKIPPED])
-    return list(ids.filter(document__in=common.values("pk"))[:count]) or list(passed_on[:count])
 
 
 def take(member: Member, offers: Sequence[Offer], now: datetime) -> list[int]:

@@ -10,7 +10,7 @@ from annotator.batches import batches
 from annotator.jobs.running import Run
 from annotator.models import Answer, Assignment, ModelVersion, Project, QueueEntry, Turn, Unit
 from annotator.models.corpus import BLIND
-from annotator.queue import Offer
+from annotator.people.offers import Offer
 from annotator.snapshots import Corpus, Snapshot
 from annotator.suggestions import PoolScores, pool_scores
 from annotator.versions import loaded

@@ -11,8 +11,9 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotator.access import token_digest
-from annotator.models import Account, ApiToken, Member, PasswordReset, Role, Turn
+from annotator.models import Account, ApiToken, Member, PasswordReset, Project, Role, Turn
 from annotator.people.guessing import FROM_ONE_PLACE, guess
+from annotator.trash.documents import bin_slug
 from mlcore.problem import Problem
 
 LINK_LASTS = timedelta(days=1)
@@ -37,11 +38,12 @@ def check_may_reset(author: User, user: User) -> None:
         raise Problem("The administrator's password is set on the server, with `klauza changepassword`.")
     if author.is_superuser:
         return
-    managed = Member.objects.filter(user=author, role=Role.MANAGER).values("project")
+    managed = list(Project.objects.filter(member__user=author, member__role=Role.MANAGER))
+    work = Turn.objects.filter(user=user).exclude(project__slug__in=[bin_slug(project) for project in managed])
     elsewhere = (
         not Account.objects.filter(user=user, origin__in=managed).exists()
         or Member.objects.filter(user=user).exclude(project__in=managed).exists()  # those in the trash too
-        or Turn.objects.filter(user=user).exclude(project__in=managed).exists()  # work in a project that they left
+        or work.exclude(project__in=managed).exists()  # in a project that they left
     )
     if elsewhere:
         raise Problem(

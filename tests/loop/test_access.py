@@ -1,20 +1,30 @@
-"""Every route of a project, in every role."""
+"""Every page and route, by every method: in each role, as an outsider and signed out."""
 
 import re
 
 import pytest
+from django.db import transaction
 from django.test import Client
 from django.urls import get_resolver
 
-from annotator.models import Unit
+from annotator.models import Answer, Job, Project, Turn, Unit
 from annotator.schemes import create_project
 
-# The least role that a route admits. A route that is not listed is for researchers.
+METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
+
+# The least role that a project's route admits, as a page or in the API. One that is not listed is for researchers.
 FOR_ANNOTATORS = (
-    r"(label/|jobs/|documents/1/(article/)?)?"
-    r"|api:(queue/|answers/|leases/|suggestions/|documents/1/|units/1/(split|merge|network)/)?"
+    r"(api:)?(|search/|guidelines/|documents/N/|units/N/history/)"
+    r"|label/|jobs/|documents/N/article/"
+    r"|api:(queue/|answers/|leases/|suggestions/|leave/|units/N/(split|merge|network)/)"
 )
-FOR_MANAGERS = r"(api:)?(settings|members|proposals|driver|imports?|uploads?|versions/(1/)?(use|prune))/.*"
+FOR_MANAGERS = (
+    r"(api:)?(settings|name|labels|guidelines/\w+|members|invitations|assignment|proposals|adjudication"
+    r"|driver|import|versions/(N/)?(use|prune)|trash|archive)/.*"
+)
+POSTED_BY_MANAGERS = r"api:guidelines/"
+# Outside projects, a route that is not listed is for anyone who is signed in.
+PUBLIC = r"healthz|first-account/|sign-(in|out)/|language/|(api/)?(join|reset)/N/"
 
 
 def routes(patterns=None, prefix=""):
@@ -22,29 +32,78 @@ def routes(patterns=None, prefix=""):
         route = prefix + str(pattern.pattern)
         if hasattr(pattern, "url_patterns"):
             yield from routes(pattern.url_patterns, route)
-        elif "<str:slug>" in route:
-            yield "/" + re.sub(r"<.*?>", "1", route.replace("<str:slug>", "actions"))
+        else:
+            yield re.sub(r"<.*?>", "N", route.replace("<str:slug>", "actions"))
 
 
-def statuses(client, route):
-    return {client.get(route).status_code, client.post(route).status_code} - {405}
+def status(client, method, route, unit):
+    """With the ids of things that exist. What the request changes is undone."""
+    url = route.replace("units/N", f"units/{unit.pk}").replace("documents/N", f"documents/{unit.document_id}")
+    with transaction.atomic():
+        before = work_so_far() if method == "GET" and hasattr(client, "member") else None
+        found = client.generic(method, "/" + url.replace("N", "1")).status_code
+        assert before is None or work_so_far() == before, f"reading {route} changed someone's work"
+        transaction.set_rollback(True)
+    return found
 
 
-@pytest.mark.parametrize("route", list(routes()))
-def test_a_route_admits_only_its_roles(route, annotator, researcher, manager, outsider):
-    short = route.replace("/api/projects/actions/", "api:").replace("/projects/actions/", "")
-    least = 0 if re.fullmatch(FOR_ANNOTATORS, short) else 2 if re.fullmatch(FOR_MANAGERS, short) else 1
-    assert statuses(outsider, route) == {404}
-    assert statuses(Client(), route) == ({401} if short.startswith("api:") else {302})
-    for rank, client in enumerate([annotator, researcher, manager]):
-        found = statuses(client, route)
-        assert found == {403} if rank < least else found != {403} and max(found) < 500
+def work_so_far():
+    return [list(model.objects.order_by("pk").values_list()) for model in (Answer, Turn, Unit)]
+
+
+def least_rank(short, method):
+    if re.fullmatch(FOR_MANAGERS, short) or (method == "POST" and re.fullmatch(POSTED_BY_MANAGERS, short)):
+        return 2
+    return 0 if re.fullmatch(FOR_ANNOTATORS, short) else 1
+
+
+def test_every_route_admits_only_its_roles_and_reading_changes_nobodys_work(
+    annotator, researcher, manager, outsider, anna, fill
+):
+    fill(1)
+    unit, nobody, wrong = Unit.objects.get(pk=anna.next(2)[0]["unit"]), Client(), []
+    anna.answer(unit.pk, "2.1")
+    Job.objects.all().delete()  # who may cancel one depends on the job
+
+    def expect(name, client, method, route, admitted, refusal):
+        found = status(client, method, route, unit)
+        if not (found not in (401, 403, 500) if admitted else found == refusal):
+            wrong.append(f"{name}: {method} /{route} gave {found}")
+
+    for route in routes():
+        api, (_, inside, short) = route.startswith("api/"), route.partition("projects/actions/")
+        short, public = f"api:{short}" if api else short, bool(re.fullmatch(PUBLIC, route))
+        taken = manager.options("/" + route.replace("N", "1")).headers.get("Allow", "") if api else "GET POST"
+        for method in METHODS:
+            expect("signed out", nobody, method, route, public, 401 if api else 302)
+            if api and method == "OPTIONS":  # says the same of a project that does not exist
+                continue
+            if api and method not in taken:
+                expect("outsider", outsider, method, route, False, 405)
+            elif inside:
+                expect("outsider", outsider, method, route, False, 404)
+                for rank, client in enumerate([annotator, researcher, manager]):
+                    admitted = rank >= least_rank(short, method)
+                    if method in taken or not admitted:  # a page treats other methods as GET
+                        expect(client.member.role, client, method, route, admitted, 403)
+            elif route != "sign-out/":
+                expect("signed in", outsider, method, route, True, None)
+    assert not wrong, "\n".join(wrong)
+
+
+@pytest.mark.parametrize("route", ["/trash/actions/", "/api/trash/actions/restore/", "/api/trash/actions/erase/"])
+def test_only_its_managers_reach_a_deleted_project(route, chief, annotator, researcher, outsider):
+    chief.post("trash/project/")
+    body = {"action": "restore", "confirm": "actions"}
+    assert {client.post(route, body).status_code for client in (annotator, researcher, outsider)} == {404}
+    assert (annotator.get(chief.api).status_code, Project.objects.exclude(deleted=None).count()) == (404, 1)
 
 
 def test_another_projects_units_cannot_be_reached_through_ones_own(chief, manager, fill):
     fill(1, to=create_project("other", preset="actions"))
     unit = Unit.objects.first()
     assert chief.answer(unit.pk, "2.1").status_code == 404
-    assert chief.post(f"units/{unit.pk}/merge/").status_code == 404
     assert chief.post("leases/", units=[unit.pk]).json() == {"items": []}
-    assert manager.get(f"/api/projects/actions/documents/{unit.document_id}/").status_code == 404
+    for route in routes():
+        if re.match(r"(api/projects/actions/.*|projects/actions/)(units|documents)/N", route):
+            assert {status(manager, method, route, unit) for method in ("GET", "POST")} <= {404, 405}, route

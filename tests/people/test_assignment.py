@@ -2,8 +2,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from annotator import queue
 from annotator.models import Answer, Assignment, Document, QueueEntry, Unit
+from annotator.people import offers
 from annotator.people.overlap import planned
 
 PAGE = "/projects/actions/assignment/"
@@ -97,7 +97,7 @@ def test_others_get_what_an_assignee_skips_and_the_overlap_places_left_over(proj
 
 
 def test_the_last_common_units_are_found_behind_many_kept_ones(chief, anna, boris, fill, monkeypatch):
-    monkeypatch.setattr(queue, "GLANCE", 0)
+    monkeypatch.setattr(offers, "GLANCE", 0)
     fill(30)
     assign(chief, [f"d{n}" for n in range(29)], "annotator")
     anna.answer(of("d0")[0], state="skipped")
@@ -116,7 +116,7 @@ def test_the_page_divides_a_list_evenly_and_shows_progress(manager, chief, anna,
     fill(1, labelled=True)
     fill(6, first=1)
     manager.post(PAGE, {"action": "divide", "all": "on", "people": [annotator.user.pk, researcher.user.pk]})
-    first, second = units(anna.next(2))
+    first, _ = units(anna.next(2))
     anna.answer(first, "2.1")
     anna.answer(first, "3.2")
     person = manager.get(PAGE).context["people"][0]
