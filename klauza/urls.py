@@ -5,6 +5,7 @@ urlpatterns = [
     path("", include("annotator.people.urls")),
     path("", include("annotator.browsing.urls")),
     path("", include("annotator.guidelines.urls")),
+    path("", include("annotator.labels.urls")),
     path("", include("annotator.trash.urls")),
     path("", include("annotator.archive.urls")),
     path("", include("analysis.urls")),

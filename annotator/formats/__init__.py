@@ -1,11 +1,12 @@
 """Files in and out. Plain Python: a format is one module that turns a file into records, or records into bytes."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import NamedTuple
 
-from annotator.formats import delimited, json_array, json_lines, plain
+from annotator.formats import delimited
 from annotator.formats.checking import checked
 from annotator.formats.flat import Layout
 from annotator.formats.source import MAX_RECORDS, Numbered, Reading, Source
@@ -14,24 +15,35 @@ from mlcore.records import Record
 
 
 class Writer(NamedTuple):
-    write: Callable[[Iterable[Record], Layout], Iterator[bytes]]
+    function: str
     suffix: str
     media_type: str
     flat: bool = False  # a row a unit, rather than a record a document
 
+    def write(self, records: Iterable[Record], layout: Layout) -> Iterator[bytes]:
+        return resolve_name(f"{__name__}.{self.function}")(records, layout)
 
-READERS: dict[str, Callable[[Source], Numbered]] = {
-    "text": plain.read,
-    "lines": plain.read_lines,
-    "csv": delimited.read,
-    "jsonl": json_lines.read,
-    "json": json_array.read,
+
+# Functions are named, not imported, so that a format's library is loaded only when the format is used.
+READERS = {
+    "text": "plain:read",
+    "lines": "plain:read_lines",
+    "markdown": "markdown:read",
+    "docx": "docx:read",
+    "pdf": "pdf:read",
+    "csv": "delimited:read",
+    "xlsx": "xlsx:read",
+    "jsonl": "json_lines:read",
+    "json": "json_array:read",
+    "doccano": "doccano:read",
+    "label-studio": "label_studio:read",
+    "conllu": "conllu:read",
 }
 WRITERS = {
-    "jsonl": Writer(json_lines.write, "jsonl", "application/jsonl"),
-    "json": Writer(json_array.write, "json", "application/json"),
-    "csv": Writer(delimited.write, "csv", "text/csv", flat=True),
-    "csv-semicolon": Writer(delimited.write_with_semicolons, "csv", "text/csv", flat=True),
+    "jsonl": Writer("json_lines:write", "jsonl", "application/jsonl"),
+    "json": Writer("json_array:write", "json", "application/json"),
+    "csv": Writer("delimited:write", "csv", "text/csv", flat=True),
+    "csv-semicolon": Writer("delimited:write_with_semicolons", "csv", "text/csv", flat=True),
 }
 SUFFIXES = {
     **dict.fromkeys(["", ".txt", ".text", ".md"], "text"),
@@ -51,7 +63,7 @@ def read(
 
 def numbered(source: Source) -> Numbered:
     """The checked records beside the lines they start on."""
-    return checked_records(source, READERS[format_of(source)](source))
+    return checked_records(source, resolve_name(f"{__name__}.{READERS[format_of(source)]}")(source))
 
 
 def checked_records(source: Source, found: Numbered) -> Numbered:

@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import path
 
 from annotator.guidelines import api, views
 
@@ -7,5 +7,4 @@ urlpatterns = [
     path("api/projects/<str:slug>/guidelines/", api.guidelines),
     path("api/projects/<str:slug>/guidelines/preview/", api.preview, name="api-guidelines-preview"),
     path("api/projects/<str:slug>/guidelines/examples/", api.examples, name="api-guidelines-examples"),
-    path("", include("annotator.labels.urls")),
 ]
