@@ -44,12 +44,20 @@ WRITERS = {
     "json": Writer("json_array:write", "json", "application/json"),
     "csv": Writer("delimited:write", "csv", "text/csv", flat=True),
     "csv-semicolon": Writer("delimited:write_with_semicolons", "csv", "text/csv", flat=True),
+    "xlsx": Writer(
+        "xlsx:write", "xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", flat=True
+    ),
 }
 SUFFIXES = {
-    **dict.fromkeys(["", ".txt", ".text", ".md"], "text"),
+    **dict.fromkeys(["", ".txt", ".text"], "text"),
+    **dict.fromkeys([".md", ".markdown"], "markdown"),
+    ".docx": "docx",
+    ".pdf": "pdf",
     **dict.fromkeys([".csv", ".tsv", ".tab"], "csv"),
+    **dict.fromkeys([".xlsx", ".xlsm"], "xlsx"),
     **dict.fromkeys([".jsonl", ".ndjson"], "jsonl"),
     ".json": "json",
+    ".conllu": "conllu",
 }
 RECORD_OPENING = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]+"\s*:')
 
@@ -58,7 +66,15 @@ def read(
     path: str | Path, name: str | None = None, reading: Reading | None = None, labels: Mapping[str, str] | None = None
 ) -> Iterator[Record]:
     """The file's records, checked, each with an `id`. `name` stands for the path in messages and gives the format."""
-    return (record for _, record in numbered(Source(path, name, reading, labels)))
+    return (record for source in sources(Source(path, name, reading, labels)) for _, record in numbered(source))
+
+
+def sources(*files: Source) -> Iterator[Source]:
+    """What to read: a ZIP gives its members, and doccano's files, one for each annotator, become one source.
+
+    Give all the files of an import at once.
+    """
+    yield from files
 
 
 def numbered(source: Source) -> Numbered:
@@ -88,9 +104,10 @@ def format_of(source: Source) -> str:
     suffix = Path(source.name).suffix.lower()
     if suffix not in SUFFIXES:
         raise Problem(
-            "{file}: Klauza cannot read {suffix} files. Save it as .txt, .csv, .tsv, .jsonl or .json.",
+            "{file}: Klauza cannot read {suffix} files. Save it as one of these: {known}.",
             file=source.name,
             suffix=suffix,
+            known=".txt, .md, .docx, .pdf, .csv, .tsv, .xlsx, .jsonl, .json, .conllu, .zip",
         )
     # An export is often redirected to a file with no suffix, or saved again by Notepad as .txt.
     records = SUFFIXES[suffix] == "jsonl" or (SUFFIXES[suffix] == "text" and RECORD_OPENING.match(source.text))
