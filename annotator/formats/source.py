@@ -17,6 +17,7 @@ MAX_RECORDS = 2_000_000
 MAX_TEXT_LENGTH = 10_000_000
 MAX_NESTING = 50
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1251", "koi8-r", "cp866"]
+OLD_FORMATS = (".doc", ".rtf", ".odt", ".pages", ".xls", ".ods", ".djvu", ".fb2", ".epub", ".rar", ".7z")
 RUSSIAN_IN_UTF8 = re.compile(rb"(?:[\xd0\xd1][\x80-\xbf]){4}")
 
 Numbered = Iterator[tuple[int, Any]]
@@ -48,17 +49,24 @@ class Source:
         self.declared: list[str] = []  # labels that the file names, whether or not it uses them
         self.header_line = 1  # where it names them
         self.meta_columns: list[str] = []  # reported, in case one of them was meant as labels
+        self.passed_over: list[str] = []  # files of an archive that hold no texts
 
     @property
     def stem(self) -> str:
         return Path(self.name).stem
 
+    @property
+    def suffix(self) -> str:
+        return Path(self.name).suffix.lower()
+
     @cached_property
     def data(self) -> bytes:
         try:
-            size = self.path.stat().st_size
-            if size <= MAX_FILE_BYTES:
-                return self.path.read_bytes()
+            with self.path.open("rb") as file:
+                # A pipe has no size until it is read.
+                size = self.path.stat().st_size
+                if size <= MAX_FILE_BYTES and len(data := file.read(size or MAX_FILE_BYTES + 1)) <= MAX_FILE_BYTES:
+                    return data
         except OSError as error:
             raise Problem("{file} cannot be opened: {why}.", file=self.name, why=error.strerror) from None
         raise too_large(self.name)
@@ -89,7 +97,8 @@ class Source:
 
     def forget(self) -> None:
         """Free the file's contents."""
-        del self.data, self.text
+        for cached in ("data", "text"):
+            vars(self).pop(cached, None)
 
     def at(self, line: int, problem: Problem) -> Problem:
         return Problem("{file}, line {line}: {problem}", file=self.name, line=line, problem=problem)
