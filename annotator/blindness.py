@@ -26,7 +26,7 @@ def ahead_of(member: Member) -> Q:
     leases = turns.filter(state=Turn.State.HELD)
     # Someone else's lease may run out, and then the place is free again.
     may_be_given = ~Exists(turns.filter(user=member.user)) & (Q(free__gt=0) | Exists(leases))
-    return (BLIND | unaided(member.project)) & (may_be_given | Exists(leases.filter(user=member.user)))
+    return (BLIND | unaided(member.project)) & Q(may_be_given | Exists(leases.filter(user=member.user)))
 
 
 def hidden_from(member: Member, unit_ids: Iterable[int]) -> set[int]:

@@ -25,13 +25,13 @@ class Offers:
 
     def has_place(self) -> Q:
         """The unit is new to the person, and has a place that is not kept for its document's assignees."""
-        new = Q(free__gt=0) & ~Exists(Turn.objects.filter(unit=OuterRef("pk"), user=self.user))
+        new = Q(~Exists(Turn.objects.filter(unit=OuterRef("pk"), user=self.user)), free__gt=0)
         if not self.any_assigned:
             return new
         assignees = Assignment.objects.filter(document=OuterRef("document"))
         came = Exists(Turn.objects.filter(unit=OuterRef(OuterRef("pk")), user=OuterRef("user")))
         kept = Subquery(assignees.filter(~came).values(count=Func("pk", function="COUNT")))
-        return new & (Q(free__gt=kept) | Exists(assignees.filter(user=self.user)))
+        return Q(new, Q(free__gt=kept) | Exists(assignees.filter(user=self.user)))
 
     def sent(self, count: int) -> list[Offer]:
         return first(self.open.filter(project=self.project, order__lt=0).order_by("order"), count, "sent")
