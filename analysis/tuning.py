@@ -38,7 +38,7 @@ def epochs_figure(report: dict[str, Any]) -> Figure:
         layout["shapes"] = [{"type": "line", "x0": best, "x1": best, "yref": "paper", "y0": 0, "y1": 1, "line": line}]
     note = _("The dotted line marks the epoch that was kept. F1 here is at plain thresholds, before they are tuned.")
     if curve and curve[0]["epoch"] == 0:
-        note += " " + _("Epoch 0 is a linear head on the untuned encoder.")
+        note += " " + _("Epoch 0 is a regression on the frozen layers; later epochs vote together with it.")
     return figure("epochs", _("How did training go?"), table, traces, layout, note=note)
 
 

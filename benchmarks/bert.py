@@ -35,7 +35,7 @@ def compare(title: str, scheme: Scheme, splits: Sequence[Split], **settings: Any
             scores.append(model.score(test.examples))
             predicted.append(model.decide(scores[-1]))
             if isinstance(model, BertModel):
-                epochs.append(model.report["best_epoch"])
+                epochs.append((model.report["best_epoch"], model.report["tuned_say"]))
                 print(f"  {model.report['curve']}", file=sys.stderr)
         got = summary(targets, np.vstack(predicted), np.vstack(scores), groups, scheme.labels, scheme.multi)
         low, high = got["macro_f1_interval"]
@@ -43,7 +43,8 @@ def compare(title: str, scheme: Scheme, splits: Sequence[Split], **settings: Any
             f"  {name:7}macro-F1 {got['macro_f1']:.3f} ({low:.2f}-{high:.2f})",
             f"mean average precision {got['mean_average_precision']:.3f}",
             ", ".join(f"{code} {label['f1'] or 0:.3f}" for code, label in got["labels"].items()),
-            f"{time.perf_counter() - began:.0f} s" + (f", best epoch {epochs}" if epochs else ""),
+            f"{time.perf_counter() - began:.0f} s"
+            + (f", best epoch and the tuned layers' say {epochs}" if epochs else ""),
             sep="; ",
             flush=True,
         )

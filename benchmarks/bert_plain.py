@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
+from sklearn.metrics import f1_score
 
+from benchmarks.bert_speed import Validated
 from mlcore.bert.recipes import PAPER
 
 FROZEN = 8
@@ -16,11 +18,11 @@ FROZEN = 8
 Labelled = tuple[list[str], list[int]]
 
 
-def prepare(folder: Path, *sides: Labelled) -> tuple[Any, ...]:
+def prepare(folder: Path, *sides: Labelled, seed: int = 0) -> tuple[Any, ...]:
     """The model with its lower layers frozen, the function that pads a batch, and each side's rows."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     model = transformers.AutoModelForSequenceClassification.from_pretrained(folder, num_labels=2)
     for part in (model.bert.embeddings, *model.bert.encoder.layer[:FROZEN]):
@@ -35,15 +37,15 @@ def prepare(folder: Path, *sides: Labelled) -> tuple[Any, ...]:
     return model, transformers.DataCollatorWithPadding(tokenizer), *rows
 
 
-def plain_loop(folder: Path, training: Labelled, validation: Labelled) -> float:
-    """In fp32, each batch padded to its longest text. Returns the least validation loss."""
-    model, pad, rows, held = prepare(folder, training, validation)
+def plain_loop(folder: Path, training: Labelled, validation: Labelled, seed: int) -> Validated:
+    """In fp32, each batch padded to its longest text."""
+    model, pad, rows, held = prepare(folder, training, validation, seed=seed)
     batches = torch.utils.data.DataLoader(rows, PAPER.batch, shuffle=True, collate_fn=pad)
     tuned = [weight for weight in model.parameters() if weight.requires_grad]
     optimiser = torch.optim.AdamW(tuned, PAPER.learning_rate, weight_decay=PAPER.weight_decay)
     steps = PAPER.epochs * len(batches)
     schedule = transformers.get_linear_schedule_with_warmup(optimiser, int(PAPER.warm_up * steps), steps)
-    losses = []
+    epochs = []
     for _ in range(PAPER.epochs):
         model.train()
         for batch in batches:
@@ -55,13 +57,15 @@ def plain_loop(folder: Path, training: Labelled, validation: Labelled) -> float:
         model.eval()
         with torch.no_grad():
             checked = torch.utils.data.DataLoader(held, PAPER.batch, collate_fn=pad)
-            losses.append(sum(float(model(**batch).loss) * len(batch["labels"]) for batch in checked) / len(held))
-    return min(losses)
+            logits = torch.cat([model(**batch).logits for batch in checked])
+        loss = float(torch.nn.functional.cross_entropy(logits, torch.tensor(validation[1])))
+        epochs.append(Validated(loss, f1_score(validation[1], logits.argmax(1), average="macro")))
+    return min(epochs)
 
 
-def trainer(folder: Path, training: Labelled, validation: Labelled) -> float:
-    """With bf16 and grouping by length, and no checkpoints. Returns the least validation loss."""
-    model, pad, rows, held = prepare(folder, training, validation)
+def trainer(folder: Path, training: Labelled, validation: Labelled, seed: int) -> Validated:
+    """With bf16 and grouping by length, and no checkpoints."""
+    model, pad, rows, held = prepare(folder, training, validation, seed=seed)
     with TemporaryDirectory() as output:
         arguments = transformers.TrainingArguments(
             output,
@@ -80,7 +84,7 @@ def trainer(folder: Path, training: Labelled, validation: Labelled) -> float:
         run = transformers.Trainer(model, arguments, data_collator=pad, train_dataset=rows, eval_dataset=held)
         run.remove_callback(transformers.PrinterCallback)
         run.train()
-    return min(entry["eval_loss"] for entry in run.state.log_history if "eval_loss" in entry)
+    return Validated(min(entry["eval_loss"] for entry in run.state.log_history if "eval_loss" in entry))
 
 
 @torch.no_grad()

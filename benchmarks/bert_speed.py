@@ -1,5 +1,6 @@
-"""BERT-base beside transformers: `python -m benchmarks.bert_speed DATA_FOLDER [plain] [trainer] [pool] [memory]`.
+"""BERT-base beside transformers: `python -m benchmarks.bert_speed DATA_FOLDER [PART…]`.
 
+The parts are plain, trainer, seeds, pool and memory.
 Each side runs in a new process with an empty cache, and its time includes imports and loading. The texts are drawn
 from those of reasoning.jsonl that fit into 256 tokens, so that both sides read the same tokens.
 """
@@ -20,14 +21,24 @@ import numpy as np
 from mlcore.bert.encoders import MULTILINGUAL, fetch
 from mlcore.bert.recipes import RECIPES
 from mlcore.bert.windows import Reader
-from mlcore.corpus import Dataset, Scheme
+from mlcore.corpus import Dataset, Document, Example, Scheme
 from mlcore.evaluation.splits import in_validation
 from mlcore.model import load, model_class
 
 BATCHES = {"plain": 1, "trainer": 3}  # an epoch; validation gets a quarter as many texts
+OPENINGS = (320, 160)  # for training and for validation
+OPENING_WORDS = 10
+SEEDS = 3
 POOL = 96
 MANY = 3000
 EIGHT_EPOCHS = {"recipe": "paper", "patience": 8}
+
+
+class Validated(NamedTuple):
+    """The best epoch."""
+
+    loss: float
+    macro_f1: float | None = None
 
 
 class Measured(NamedTuple):
@@ -41,8 +52,9 @@ def measured(name: str, work: Callable[..., Any], *arguments: Any, peer: Measure
     with TemporaryDirectory() as cache, ProcessPoolExecutor(1, get_context("spawn")) as process:
         got = process.submit(timed, cache, work, *arguments).result()
     line = f"  {name:38}{got.seconds:7.1f} s {got.cpu_seconds:7.1f} CPU s {got.gigabytes:5.2f} GB"
-    if isinstance(got.result, float):
-        line += f"  validation loss {got.result:.3f}"
+    if isinstance(got.result, tuple):
+        loss, f1 = got.result
+        line += f"  validation loss {loss:.3f}" + (f", macro-F1 {f1:.3f}" if f1 else "")
     if peer:
         line += f"  {peer.seconds / got.seconds:.1f}× ({peer.cpu_seconds / got.cpu_seconds:.1f}× by CPU time)"
     print(line, flush=True)
@@ -63,13 +75,15 @@ def theirs(function: str, *arguments: Any) -> Any:
     return getattr(bert_plain, function)(fetch(MULTILINGUAL).folder, *arguments)
 
 
-def train(scheme: Scheme, data: Dataset, settings: dict[str, Any], bf16: str = "1", save: Path | None = None) -> float:
+def train(
+    scheme: Scheme, data: Dataset, settings: dict[str, Any], bf16: str = "1", save: Path | None = None, seed: int = 0
+) -> Validated:
     os.environ["KLAUZA_BF16"] = bf16
-    model = model_class("bert")(scheme, {"encoder": MULTILINGUAL} | settings)
+    model = model_class("bert")(scheme, {"encoder": MULTILINGUAL} | settings, seed)
     model.fit(data)
     if save:
         model.save(save)
-    return min(point["validation_loss"] for point in model.report["curve"])
+    return min(Validated(point["validation_loss"], point["validation_f1"]) for point in model.report["curve"])
 
 
 def score(folder: Path, data: Dataset) -> np.ndarray:
@@ -89,19 +103,34 @@ def joined(first: Dataset, second: Dataset) -> Dataset:
     return Dataset(first.examples + second.examples, targets, groups)
 
 
+def labelled(side: Dataset) -> tuple[list[str], list[int]]:
+    return [example.text for example in side.examples], side.targets.argmax(1).tolist()
+
+
 def training(part: str, scheme: Scheme, data: Dataset) -> None:
     count = BATCHES[part] * RECIPES["paper"].batch
     rest, held = drawn(data)
     sides = rest.take(range(count)), held.take(range(count // 4))
     print(f"The paper's recipe, eight epochs on {count} texts, validated on {count // 4}")
-    labelled = [([example.text for example in side.examples], side.targets.argmax(1).tolist()) for side in sides]
     if part == "plain":
-        peer = measured("plain transformers, fp32", theirs, "plain_loop", *labelled)
+        peer = measured("plain transformers, fp32", theirs, "plain_loop", *map(labelled, sides), 0)
     else:
-        peer = measured("Trainer, bf16, grouped by length", theirs, "trainer", *labelled)
+        peer = measured("Trainer, bf16, grouped by length", theirs, "trainer", *map(labelled, sides), 0)
     measured("Klauza", train, scheme, joined(*sides), EIGHT_EPOCHS, peer=peer)
     if part == "plain":
         measured("Klauza, bf16 switched off", train, scheme, joined(*sides), EIGHT_EPOCHS, "0", peer=peer)
+
+
+def seeds(scheme: Scheme, data: Dataset) -> None:
+    """Whether the fast path learns as well. Only the texts' openings are read, or the plain side would take hours."""
+    sides = [side.take(range(count)) for side, count in zip(drawn(data), OPENINGS, strict=True)]
+    for side in sides:
+        texts = (" ".join(example.text.split()[:OPENING_WORDS]) for example in side.examples)
+        side.examples = [Example(Document(text, [((0, len(text)),)]), 0) for text in texts]
+    print(f"The paper's recipe, eight epochs on the first {OPENING_WORDS} words of {OPENINGS[0]} texts")
+    for seed in range(SEEDS):
+        peer = measured(f"plain transformers, seed {seed}", theirs, "plain_loop", *map(labelled, sides), seed)
+        measured("Klauza", train, scheme, joined(*sides), EIGHT_EPOCHS, "1", None, seed, peer=peer)
 
 
 def pool(scheme: Scheme, data: Dataset) -> None:
@@ -140,8 +169,8 @@ def main(folder: Path, parts: list[str]) -> None:
         if part in BATCHES:
             training(part, scheme, data)
         else:
-            {"pool": pool, "memory": memory}[part](scheme, data)
+            {"seeds": seeds, "pool": pool, "memory": memory}[part](scheme, data)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:] or ["plain", "trainer", "pool", "memory"])
+    main(Path(sys.argv[1]), sys.argv[2:] or ["plain", "trainer", "seeds", "pool", "memory"])

@@ -7,8 +7,16 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.utils.weak import WeakIdKeyDictionary
 
 NOISE = 1 << 23  # dropout masks are stretches of one sequence of this length
+TOKENS = 2048  # in a usual product
+
+# oneDNN keeps a megabyte for each shape that it has multiplied, in two caches, and nearly every pack has a new shape.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
+
+_reordered = WeakIdKeyDictionary()  # weights that do not learn, in the layout that oneDNN multiplies fastest
 
 
 def device() -> torch.device:
@@ -24,10 +32,15 @@ def precision() -> torch.dtype:
     return torch.bfloat16 if native and os.environ.get("KLAUZA_BF16") != "0" else torch.float32
 
 
-def linear(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-    if x.dtype == torch.float32 and x.is_cpu and _has_onednn():
-        return _OneDnnLinear.apply(x, weight, bias)
-    return functional.linear(x, weight, bias)
+def linear(x: Tensor, weight: Tensor, bias: Tensor, gelu: bool = False) -> Tensor:
+    onednn = x.is_cpu and _has_onednn()
+    if onednn and not (x.requires_grad or weight.requires_grad):
+        if weight not in _reordered:
+            _reordered[weight] = torch.ops.mkldnn._reorder_linear_weight(weight, TOKENS)
+        then = ("gelu", [], "none") if gelu else ("none", [], "")
+        return torch.ops.mkldnn._linear_pointwise(x, _reordered[weight], bias, *then)
+    product = _OneDnnLinear.apply if onednn and x.dtype == torch.float32 else functional.linear
+    return functional.gelu(product(x, weight, bias)) if gelu else product(x, weight, bias)
 
 
 @cache

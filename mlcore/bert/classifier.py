@@ -38,8 +38,11 @@ class Classifier:
             encoder.working({name: weights[f"encoder.layer.{number}.{name}"] for name in NAMES}, copy)
             for number in range(self.frozen.depth, encoder.depth)
         ]
-        names = ("weight", "bias", "centre", "scale")
-        return replace(self, layers=layers, head={n: weights[f"head.{n}"].to(encoder.device, copy=True) for n in names})
+        return replace(self, layers=layers).headed(weights)
+
+    def headed(self, weights: Weights) -> "Classifier":
+        device, names = self.frozen.encoder.device, ("weight", "bias", "centre", "scale")
+        return replace(self, head={name: weights[f"head.{name}"].to(device, copy=True) for name in names})
 
     def weights(self) -> Weights:
         named = {f"head.{name}": weight for name, weight in self.head.items()}
@@ -59,17 +62,11 @@ class Classifier:
         first = self.frozen.encoder.run_first(self.layers[-1], states[-1], pack, dropout)
         return torch.cat([first, *(own_means(x, pack) for x in states if self.pooled)], dim=1)
 
-    @torch.no_grad()
     def example_features(self, windows: Sequence[Window], tick: Tick = unwatched, keep: bool = True) -> Tensor:
-        """A row for each owner, ascending: the mean of its windows. The head is linear, so it may come after."""
-        rows = {owner: row for row, owner in enumerate(sorted({window.owner for window in windows}))}
-        total = self.head["centre"].new_zeros(len(rows), len(self.head["centre"]))
-        for pack in in_packs(windows, PACK):
-            shares = total.new_tensor([[window.share] for window in pack])
-            owners = torch.tensor([rows[window.owner] for window in pack], device=total.device)
-            total.index_add_(0, owners, shares * self.features(pack, keep=keep))
-            tick(pack)
-        return total
+        """The head is linear, so it may come after the mean of an example's windows."""
+        if not windows:
+            return self.head["centre"].new_zeros(0, len(self.head["centre"]))
+        return by_owner(windows, lambda pack: self.features(pack, keep=keep), tick)
 
     def log_odds(self, features: Tensor, dropout: Dropout | None = None) -> Tensor:
         standard = (features - self.head["centre"]) * self.head["scale"]
@@ -78,6 +75,21 @@ class Classifier:
     def from_standard(self, standard: Tensor) -> Tensor:
         logits = standard @ self.head["weight"].T + self.head["bias"]
         return against_the_rest(logits) if self.exclusive else logits
+
+
+@torch.no_grad()
+def by_owner(windows: Sequence[Window], rows_of: Callable[[Sequence[Window]], Tensor], tick: Tick) -> Tensor:
+    """A row for each owner, ascending: the mean of its windows' rows."""
+    places = {owner: place for place, owner in enumerate(sorted({window.owner for window in windows}))}
+    total = None
+    for pack in in_packs(windows, PACK):
+        rows = rows_of(pack)
+        total = rows.new_zeros(len(places), rows.shape[1]) if total is None else total
+        owners = torch.tensor([places[window.owner] for window in pack], device=rows.device)
+        total.index_add_(0, owners, rows.new_tensor([[window.share] for window in pack]) * rows)
+        tick(pack)
+    assert total is not None
+    return total
 
 
 def against_the_rest(logits: Tensor) -> Tensor:

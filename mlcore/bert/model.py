@@ -66,22 +66,28 @@ class BertModel(Model):
             read = encoder.reader.windows(batch, recipe.window, recipe.context)
             windows += [window._replace(owner=start + window.owner) for window in read]
         frozen = Frozen(encoder, depth)
-        tuning = Tuning(frozen, recipe, windows, data.targets, held, multi, exclusive, self.seed, progress)
-        weights, scores, epoch = tuning.run()
-        self._hold(encoder, weights)
+        tuning = Tuning(frozen, recipe, windows, data.targets, data.groups, held, multi, exclusive, self.seed, progress)
+        best = tuning.run()
+        self._hold(encoder, best.weights)
         self.report = {
             "curve": tuning.meter.curve,
-            "best_epoch": epoch,
+            "best_epoch": best.epoch,
+            "tuned_say": best.say,
             "layers": encoder.depth,
             "frozen": depth,
             "device": encoder.device.type,
             "precision": str(encoder.dtype).removeprefix("torch."),
         }
-        self.thresholds = tune(scores, data.targets[held], multi, data.targets)
+        # Validation alone is too few groups for thresholds, so the probe's cross-validated scores join it.
+        scores, known = np.zeros(data.targets.shape), held | (tuning.crossed is not None)
+        scores[held] = best.scores
+        if tuning.crossed is not None:
+            scores[~held] = tuning.crossed
+        self.thresholds = tune(scores[known], data.targets[known], multi, data.targets)
         if not held.any():
             return None
-        predicted = decide_held_out(scores, data.targets[held], data.groups[held], multi, data.targets)
-        return HeldOut("validation", np.flatnonzero(held), scores, predicted)
+        predicted = decide_held_out(scores[known], data.targets[known], data.groups[known], multi, data.targets)
+        return HeldOut("validation", np.flatnonzero(held), best.scores, predicted[held[known]])
 
     def score(self, examples: Sequence[Example]) -> np.ndarray:
         return sigmoid(self.log_odds(examples, keep=True))

@@ -133,7 +133,7 @@ class Encoder:
             return functional.layer_norm(total, [self.width], scale, shift, self.epsilon)
 
         x = added("attention.output", x, attended)
-        return added("output", x, functional.gelu(_dense(layer, "intermediate.dense", x.to(self.dtype))))
+        return added("output", x, _dense(layer, "intermediate.dense", x.to(self.dtype), gelu=True))
 
 
 def by_window(x: Tensor, pack: Sequence[Window]) -> tuple[Tensor, ...]:
@@ -149,8 +149,8 @@ def own_means(x: Tensor, pack: Sequence[Window]) -> Tensor:
     return torch.stack([tokens[window.own].mean(0) for window, tokens in zip(pack, by_window(x, pack), strict=True)])
 
 
-def _dense(layer: Layer, part: str, x: Tensor) -> Tensor:
-    return linear(x, layer[f"{part}.weight"], layer[f"{part}.bias"])
+def _dense(layer: Layer, part: str, x: Tensor, gelu: bool = False) -> Tensor:
+    return linear(x, layer[f"{part}.weight"], layer[f"{part}.bias"], gelu)
 
 
 def _read_weights(source: encoders.Source) -> dict[str, Tensor]:

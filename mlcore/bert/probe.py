@@ -1,16 +1,18 @@
-"""The head's starting point: a logistic regression on the untuned encoder."""
+"""A logistic regression on the frozen layers' mean token. It needs few labels, and steadies the tuned layers' vote."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from mlcore.bert.classifier import Classifier, Weights
+from mlcore.evaluation.splits import folds
 
-PENALTIES = (10_000.0, 3000.0, 1000.0, 300.0, 100.0, 30.0, 10.0)  # on the squared weights, against the summed loss
-UNVALIDATED = 1000.0
+PENALTIES = (10_000.0, 3000.0, 1000.0, 300.0, 100.0, 30.0, 10.0, 3.0)  # on the squared weights, against the summed loss
+FOLDS = 3
 STEPS = 40
 
 
@@ -20,30 +22,50 @@ def losses(log_odds: Tensor, targets: Tensor) -> Tensor:
     return (each * ~targets.isnan()).mean(1)
 
 
-def fit_head(
-    classifier: Classifier, features: Tensor, targets: Tensor, held: Tensor, tick: Callable[[], None]
-) -> Weights:
-    """Learns from the rows that are not `held`; those choose the penalty."""
-    known, answers = features[~held], targets[~held]
-    spread = known.std(0, correction=0)
-    rates = (answers.nansum(0) + 0.5) / ((~answers.isnan()).sum(0) + 1)
-    head = {
-        "centre": known.mean(0),
-        "scale": 1 / (spread + 0.1 * spread.mean()).clamp(min=1e-2),
-        "weight": torch.zeros_like(classifier.head["weight"], requires_grad=True),
-        "bias": (rates.log() if classifier.exclusive else rates.logit()).requires_grad_(),
-    }
-    standard = (known - head["centre"]) * head["scale"]
-    probe = replace(classifier, head=head)
-    best, least = head, torch.inf
-    for penalty in PENALTIES if held.any() else (UNVALIDATED,):  # each starts from the one before
-        _descend(probe, standard, answers, penalty, tick)
-        with torch.no_grad():
-            loss = float(losses(probe.log_odds(features[held]), targets[held]).sum())
-        if loss >= least:
+def prior(targets: Tensor, exclusive: bool) -> Tensor:
+    """The bias that gives each label its share of the answers."""
+    rates = (targets.nansum(0) + 0.5) / ((~targets.isnan()).sum(0) + 1)
+    return rates.log() if exclusive else rates.logit()
+
+
+def fit_probe(
+    classifier: Classifier, means: Tensor, targets: Tensor, groups: np.ndarray, tick: Callable[[], None]
+) -> tuple[Weights, Tensor]:
+    """The head, and each row's log-odds from the folds that chose its penalty."""
+    spread = means.std(0, correction=0)
+    scaling = {"centre": means.mean(0), "scale": 1 / (spread + 0.1 * spread.mean()).clamp(min=1e-2)}
+    standard = (means - scaling["centre"]) * scaling["scale"]
+    fold_of = folds(groups if len(set(groups)) >= FOLDS else np.arange(len(groups)), FOLDS)
+    cuts = [torch.tensor(fold_of == fold, device=means.device) for fold in range(fold_of.max() + 1)]
+
+    def blank(rows: Tensor) -> Classifier:
+        weight, bias = means.new_zeros(targets.shape[1], means.shape[1]), prior(rows, classifier.exclusive)
+        return replace(classifier, head={"weight": weight.requires_grad_(), "bias": bias.requires_grad_()})
+
+    probes = [blank(targets[~held]) for held in cuts]
+    chosen, least, best = PENALTIES[0], torch.inf, torch.zeros_like(targets)
+    for penalty in PENALTIES if len(cuts) > 1 else ():  # each starts from the one before
+        log_odds = torch.zeros_like(targets)
+        for probe, held in zip(probes, cuts, strict=True):
+            _descend(probe, standard[~held], targets[~held], penalty, tick)
+            log_odds[held] = probe.from_standard(standard[held]).detach()
+        if (loss := float(losses(log_odds, targets).sum())) >= least:
             break
-        best, least = {name: weight.detach().clone() for name, weight in head.items()}, loss
-    return best
+        chosen, least, best = penalty, loss, log_odds
+    _descend(probe := blank(targets), standard, targets, chosen, tick)
+    return scaling | {name: weight.detach() for name, weight in probe.head.items()}, best
+
+
+def blended(tuned: Weights, probe: Weights, say: float) -> Weights:
+    """One head whose logits are `say` of the tuned head's and the rest the probe's, which fills the middle third."""
+    width = len(probe["centre"])
+    head = {name: tuned[f"head.{name}"].clone() for name in probe}
+    head["weight"] *= say
+    for name, part in (probe | {"weight": (1 - say) * probe["weight"]}).items():
+        if name != "bias":
+            head[name][..., width : 2 * width] = part
+    head["bias"] = say * head["bias"] + (1 - say) * probe["bias"].cpu()
+    return tuned | {f"head.{name}": weight for name, weight in head.items()}
 
 
 def _descend(probe: Classifier, standard: Tensor, targets: Tensor, penalty: float, tick: Callable[[], None]) -> None:

@@ -16,7 +16,7 @@ class Recipe:
     window: int  # tokens
     windows_an_epoch: int  # drawn from a long text
     context: int  # tokens on each side of a clause or a sentence
-    probe: bool  # the head also reads mean tokens, and starts as a logistic regression on the untuned encoder
+    probe: bool  # the head also reads mean tokens, and shares its vote with a regression on the frozen layers
 
 
 PAPER = Recipe(
@@ -33,4 +33,4 @@ PAPER = Recipe(
     context=16,
     probe=False,
 )
-RECIPES = {"paper": PAPER, "default": replace(PAPER, epochs=3, learning_rate=3e-5, batch=16, window=256, probe=True)}
+RECIPES = {"paper": PAPER, "default": replace(PAPER, epochs=3, learning_rate=1e-4, batch=16, window=256, probe=True)}

@@ -3,7 +3,8 @@
 import math
 import time
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -11,9 +12,10 @@ from torch import Tensor
 from torch.optim.adamw import adamw
 
 from mlcore.bert.arithmetic import Dropout
-from mlcore.bert.classifier import PACK, Classifier, Weights
+from mlcore.bert.classifier import PACK, Classifier, Weights, by_owner
 from mlcore.bert.frozen import Frozen
-from mlcore.bert.probe import fit_head, losses
+from mlcore.bert.network import own_means
+from mlcore.bert.probe import blended, fit_probe, losses, prior
 from mlcore.bert.recipes import Recipe
 from mlcore.bert.windows import Window, in_packs
 from mlcore.evaluation.metrics import macro_f1
@@ -21,6 +23,15 @@ from mlcore.model import Progress, decide
 
 RECENT_STEPS = 200
 TRAINING_COST = 3.3  # of a layer's forward and backward pass, in forward passes
+SAYS = (0.25, 0.5, 0.75, 1.0)
+
+
+class Outcome(NamedTuple):
+    epoch: int
+    say: float  # the tuned layers' share of the vote; the probe has the rest
+    weights: Weights
+    scores: np.ndarray  # of the held examples
+    loss: float  # on them
 
 
 def tokens(windows: Sequence[Window]) -> int:
@@ -86,7 +97,7 @@ class Optimiser:
 
 
 class Tuning:
-    """One run. `held` marks the examples that validate it; without any, the last epoch is kept."""
+    """One run. `held` marks the examples that validate it; without any, it keeps the probe or the last epoch."""
 
     def __init__(
         self,
@@ -94,6 +105,7 @@ class Tuning:
         recipe: Recipe,
         windows: list[Window],
         targets: np.ndarray,
+        groups: np.ndarray,
         held: np.ndarray,
         multi: bool,
         exclusive: bool,
@@ -101,6 +113,9 @@ class Tuning:
         progress: Progress,
     ) -> None:
         self.recipe, self.windows, self.held, self.multi = recipe, windows, held, multi
+        self.groups = groups
+        self.probe: Weights = {}
+        self.crossed: np.ndarray | None = None  # the probe's scores for the other examples, from cross-validation
         self.encoder = encoder = frozen.encoder
         self.targets = torch.tensor(targets, dtype=torch.float32, device=encoder.device)
         self.random, self.generator = np.random.default_rng(seed), torch.Generator().manual_seed(seed)
@@ -116,35 +131,32 @@ class Tuning:
         self.cost = encoder.depth - frozen.depth - 0.9  # the last layer is nearly free
         drawn = sum(tokens(part) * min(1, recipe.windows_an_epoch / len(part)) for part in self.training)
         an_epoch = TRAINING_COST * drawn + tokens(self.validation)
-        tuned = recipe.epochs * an_epoch + recipe.probe * tokens(windows)
-        self.meter = Meter(progress, frozen.depth * tokens(self.unseen) + self.cost * tuned)
+        self.meter = Meter(progress, frozen.depth * tokens(self.unseen) + self.cost * recipe.epochs * an_epoch)
 
-    def run(self) -> tuple[Weights, np.ndarray, int]:
-        """The best weights, their probabilities for the held examples, and their epoch."""
+    def run(self) -> Outcome:
         recipe, frozen = self.recipe, self.classifier.frozen
         for pack in in_packs(self.unseen, PACK):
             frozen.output(pack)
             self.meter.add(frozen.depth * tokens(pack))
-        weights = self._untuned()
-        best: tuple[float, int, Weights, np.ndarray] | None = None
+        weights, best = self._untuned(), None
         if recipe.probe:
-            weights, loss, log_odds = self._probe(weights)
-            best = (self._record(0, loss, log_odds), 0, _compact(weights), log_odds.sigmoid().cpu().numpy())
+            best = self._probe(_compact(weights))
 
         learner = self.classifier.holding(weights, copy=True)
         optimiser = Optimiser(weights, learner.weights(), recipe.weight_decay)
         dropout = Dropout(recipe.dropout, self.encoder.dtype, self.generator)
+        latest: list[float] = []
         for epoch in range(1, recipe.epochs + 1):
             loss = self._epoch(learner, optimiser, dropout)
-            weights = _compact(optimiser.weights)
-            log_odds = self._validate(weights)
-            validation_loss = self._record(epoch, loss, log_odds)
-            if best is None or validation_loss < best[0] or not self.validation:
-                best = (validation_loss, epoch, weights, log_odds.sigmoid().cpu().numpy())
-            elif epoch - best[1] >= recipe.patience:
+            outcome = self._validate(epoch, _compact(optimiser.weights))
+            self._record(outcome, loss)
+            if best is None or outcome.loss < best.loss or not (self.validation or recipe.probe):
+                best = outcome
+            latest.append(outcome.loss)  # the probe may lead at first, so patience counts among the epochs alone
+            if self.validation and epoch - 1 - np.argmin(latest) >= recipe.patience:
                 break
         assert best
-        return best[2], best[3].astype(float), best[1]
+        return best
 
     def _untuned(self) -> Weights:
         width, labels = self.encoder.width * (3 if self.recipe.probe else 1), self.targets.shape[1]
@@ -154,18 +166,25 @@ class Tuning:
             "centre": torch.zeros(width),
             "scale": torch.ones(width),
         }
+        if self.recipe.probe:
+            head["weight"] /= 3
+            head["bias"] = prior(self.targets[np.flatnonzero(~self.held)], self.classifier.exclusive).cpu()
+            head["scale"].view(3, -1)[1] = 0  # the frozen mean is left to the probe
         frozen = self.classifier.frozen
         return Classifier(frozen, self.encoder.pretrained[frozen.depth :], head, False, False).weights()
 
-    def _probe(self, weights: Weights) -> tuple[Weights, float, Tensor]:
+    def _probe(self, weights: Weights) -> Outcome:
         self.meter.stage = "probe"
-        classifier = self.classifier.holding(weights)
-        features = classifier.example_features(self.windows, self._tick)
-        held = torch.tensor(self.held, device=features.device)
-        classifier.head = fit_head(classifier, features, self.targets, held, self.meter.add)
-        log_odds = classifier.log_odds(features)
-        head = {f"head.{name}": weight for name, weight in classifier.head.items()}
-        return weights | head, float(losses(log_odds, self.targets)[~held].mean()), log_odds[held]
+        frozen, rows = self.classifier.frozen, np.flatnonzero(~self.held)
+        means = by_owner(self.windows, lambda pack: own_means(frozen.output(pack), pack), lambda pack: self.meter.add())
+        self.probe, crossed = fit_probe(
+            self.classifier, means[rows], self.targets[rows], self.groups[rows], self.meter.add
+        )
+        self.crossed = crossed.sigmoid().cpu().numpy()
+        log_odds = replace(self.classifier, head=self.probe).log_odds(means[np.flatnonzero(self.held)])
+        outcome = self._outcome(0, 0, blended(weights, self.probe, 0), log_odds)
+        self._record(outcome, float(losses(crossed, self.targets[rows]).mean()))
+        return outcome
 
     def _epoch(self, learner: Classifier, optimiser: Optimiser, dropout: Dropout) -> float:
         self.meter.stage, recipe = "training", self.recipe
@@ -194,28 +213,35 @@ class Tuning:
         chosen = self.random.permutation(len(windows))[: self.recipe.windows_an_epoch]
         return [windows[number]._replace(share=1 / len(chosen)) for number in chosen]
 
-    def _validate(self, weights: Weights) -> Tensor:
+    def _validate(self, epoch: int, weights: Weights) -> Outcome:
+        """With the share of the vote that validates best."""
         self.meter.stage = "validation"
         classifier = self.classifier.holding(weights)
-        return classifier.log_odds(classifier.example_features(self.validation, self._tick))
+        features = classifier.example_features(self.validation, self._tick)
+        votes = {say: blended(weights, self.probe, say) for say in SAYS} if self.probe else {1.0: weights}
+        outcomes = (
+            self._outcome(epoch, say, vote, classifier.headed(vote).log_odds(features)) for say, vote in votes.items()
+        )
+        return min(outcomes, key=lambda outcome: outcome.loss)
+
+    def _outcome(self, epoch: int, say: float, weights: Weights, log_odds: Tensor) -> Outcome:
+        loss = float(losses(log_odds, self.targets[np.flatnonzero(self.held)]).mean()) if self.validation else math.inf
+        return Outcome(epoch, say, weights, log_odds.sigmoid().cpu().numpy().astype(float), loss)
 
     def _tick(self, pack: Sequence[Window]) -> None:
         self.meter.add(self.cost * tokens(pack))
 
-    def _record(self, epoch: int, loss: float, log_odds: Tensor) -> float:
+    def _record(self, outcome: Outcome, loss: float) -> None:
         """Add a point to the curve. Its F1 is at plain thresholds, since none are tuned yet."""
-        point = {"epoch": epoch, "loss": round(loss, 4), "validation_loss": None, "validation_f1": None}
-        validation_loss = math.inf
+        point = {"epoch": outcome.epoch, "loss": round(loss, 4), "validation_loss": None, "validation_f1": None}
         if self.validation:
-            targets = self.targets[np.flatnonzero(self.held)]
-            validation_loss = float(losses(log_odds, targets).mean())
+            targets = self.targets[np.flatnonzero(self.held)].cpu().numpy()
             thresholds = np.full(targets.shape[1], 0.0 if self.classifier.exclusive else 0.5)
-            f1 = macro_f1(targets.cpu().numpy(), decide(log_odds.sigmoid().cpu().numpy(), thresholds, self.multi))
-            point["validation_loss"] = round(validation_loss, 4)
+            f1 = macro_f1(targets, decide(outcome.scores, thresholds, self.multi))
+            point["validation_loss"] = round(outcome.loss, 4)
             point["validation_f1"] = None if math.isnan(f1) else round(f1, 4)
         self.meter.curve.append(point)
         self.meter.add()
-        return validation_loss
 
 
 def _compact(weights: Weights) -> Weights:

@@ -5,32 +5,24 @@ import pytest
 from annotator.importing import import_records
 from annotator.models import Job, Project
 from annotator.schemes import create_project
-from tests.mlcore.bert.tiny import build_encoder, texts
+from tests.mlcore.bert.conftest import cache, tiny  # noqa: F401
+from tests.mlcore.bert.tiny import texts
 
 # Compiling UMAP takes half a minute. For a few dozen texts, plain Python is faster.
 os.environ["NUMBA_DISABLE_JIT"] = "1"
 
 
-@pytest.fixture(scope="session")
-def encoder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("encoder")
-    build_encoder(folder)
-    return str(folder)
-
-
 @pytest.fixture(autouse=True)
-def brief(monkeypatch, tmp_path, encoder):
-    monkeypatch.setenv("KLAUZA_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setenv("KLAUZA_ENCODERS", encoder)
+def brief(monkeypatch):
     monkeypatch.setattr("mlcore.bert.layers.FIRST_EPOCHS", 15)
     monkeypatch.setattr("mlcore.bert.layers.EPOCHS", 11)
 
 
 @pytest.fixture
-def project(db, encoder):
+def project(db, tiny):  # noqa: F811
     """80 labelled texts, 6 unlabelled ones and 6 of the test set, and no model yet."""
     project = create_project("inside", preset="reasoning")
-    project.model_settings = {"bert": {"encoder": encoder, "epochs": 1}}
+    project.model_settings = {"bert": {"encoder": tiny, "epochs": 1}}
     project.save()
     yes, no = project.scheme.labels
     records = []
