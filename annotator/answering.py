@@ -6,10 +6,9 @@ from typing import Any
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from annotator import consensus
+from annotator import consensus, schemes
 from annotator.models import Answer, Member, Project, Turn, Unit
 from annotator.queue import LEASE
-from annotator.schemes import newest_label
 from annotator.suggestions import opinion, pool_scores
 from annotator.tasks import RETRAIN
 from mlcore.problem import Problem
@@ -34,6 +33,7 @@ def save_answer(
     spans: Sequence[Mapping[str, Any]] = (),
     suggestion: Mapping[str, Any] | None = None,
     replaces: object = UNCHECKED,
+    newest_label: int | None = None,
     **details: Any,
 ) -> tuple[Answer, bool]:
     """The answer, and whether it is new. It is stored even if the lease ran out or the unit was retired."""
@@ -45,13 +45,15 @@ def save_answer(
         user=member.user,
         key=key,
         state=state,
-        newest_label=newest_label(project),
+        newest_label=schemes.newest_label(project),
         **details,
     )
     if state == Answer.State.LABELLED:
         answer.labels = sorted(set(label_ids(project, labels)))
         span_labels = label_ids(project, [span["label"] for span in spans])
         answer.spans = sorted([s["start"], s["end"], label] for s, label in zip(spans, span_labels, strict=True))
+    if newest_label is not None:  # a page that was opened earlier did not offer the labels added since
+        answer.newest_label = max([min(newest_label, answer.newest_label), *answer.labels])
     if suggestion:
         answer.suggestion = recorded(project, suggestion)
     try:

@@ -33,7 +33,7 @@ REASONS = {
     "recut": _("Newly split or merged"),
     "assigned": _("From a document assigned to you"),
     "sent": _("Chosen by a researcher"),
-    "recheck": _("You sent it for a recheck"),
+    "recheck": _("Sent for a recheck"),
     "reading": "",
 }
 

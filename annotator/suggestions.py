@@ -83,7 +83,12 @@ def imported(project: Project, stored: dict[str, Any]) -> Suggestion:
 
 
 def coded_scores(project: Project, scores: Iterable[tuple[int, float]]) -> dict[str, float]:
-    return {project.codes[label]: round(score, 4) for label, score in scores if label in project.codes}
+    """Of labels that were merged after the model was trained, the greater score stands."""
+    coded: dict[str, float] = {}
+    for label, score in scores:
+        if code := project.codes.get(label):
+            coded[code] = max(coded.get(code, 0.0), round(score, 4))
+    return coded
 
 
 def coded_spans(project: Project, spans: Iterable[list[int]]) -> list[dict[str, Any]]:

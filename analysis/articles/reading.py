@@ -11,6 +11,7 @@ from analysis.articles.prose import owners, paragraphs, quoted, stretches
 from annotator.jobs.running import Run
 from annotator.models import Project, Unit
 from annotator.snapshots import corpus_of
+from annotator.suggestions import coded_scores
 from annotator.versions import loaded
 from mlcore.actions.matching import TemplateSet
 from mlcore.actions.parser import TemplateModel, builtin_parser
@@ -68,7 +69,7 @@ def _by_model(project: Project, examples: list[Example]) -> list[dict[str, Any]]
     return [
         {
             "labels": project.coded([ids[column] for column in np.flatnonzero(chosen)]),
-            "scores": {project.codes[pk]: round(p, 4) for pk, p in zip(ids, row, strict=True) if pk in project.codes},
+            "scores": coded_scores(project, zip(ids, row, strict=True)),
             "marked": [int(start) for start, _ in words],
         }
         for row, chosen, words in zip(scores.tolist(), predicted, model.evidence(examples, predicted), strict=True)

@@ -19,6 +19,7 @@ from annotator import formats, problems
 from annotator.access import project_page
 from annotator.blindness import hidden_from
 from annotator.formats.source import has_nul
+from annotator.items import Sight
 from annotator.models import Document, Label, Member, Unit
 from annotator.presets import ACTIONS
 from mlcore.problem import Problem
@@ -53,6 +54,10 @@ def article(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     caveat = str(SOURCES[source][1])
     if source == "answers" and any(unit.model_labelled for unit in answered):
         caveat += " " + _("Some of them are model-labelled.")
+    if source == "model" and not member.researches:
+        units = list(rows.filter(pk__in=[unit.pk for unit in answered]))
+        sight = Sight(member, units)
+        hidden |= {unit.pk for unit in units if sight.echoes_others(unit)}
     context = {
         "project": project,
         "document": document,

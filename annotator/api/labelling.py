@@ -61,6 +61,7 @@ class AnswerBody(fields.Serializer):
     seconds = fields.FloatField(min_value=0, max_value=1e9, allow_null=True, required=False)
     suggestion = ShownBody(allow_null=True, required=False)
     replaces = fields.CharField(allow_null=True, required=False)
+    newest_label = id_field(default=None)
     adjudicated = fields.BooleanField(default=False)
 
 

@@ -1,11 +1,7 @@
 """Routes for a project's name and scheme."""
 
-from typing import Any
-
-from django.db import transaction
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers as fields
-from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -13,7 +9,7 @@ from annotator.api.base import id_field, project_route, validated
 from annotator.labels import editing, rechecks
 from annotator.models import Label, Member, Project, Role
 from annotator.presets import PRESETS
-from annotator.schemes import COLOUR, LABEL_KEYS, MAX_LABELS, create_project, free_slug
+from annotator.schemes import COLOUR, LABEL_KEYS, MAX_LABELS
 
 
 class NameBody(fields.Serializer):
@@ -51,18 +47,6 @@ class RecheckBody(fields.Serializer):
 def scheme(project: Project, status: int = 200) -> Response:
     listed = [editing.written(x) | {"retired": x.retired, "merged_into": x.merged_into_id} for x in project.all_labels]
     return Response({"labels": listed}, status=status)
-
-
-@api_view(["POST"])
-def new_project(request: Request) -> Response:
-    """Make a project from a preset, or with labels of its own. The caller manages it."""
-    body = validated(ProjectBody, request.data)
-    labels = body.pop("labels")
-    owner: Any = request.user
-    with transaction.atomic():
-        project = create_project(free_slug(body["name"]), **body, owner=owner)
-        editing.edit_labels(project, labels)
-    return Response({"slug": project.slug, "name": project.name}, status=201)
 
 
 @project_route(Role.MANAGER, "POST")

@@ -15,5 +15,4 @@ project_api = [
 urlpatterns = [
     path("projects/<str:slug>/labels/", views.act, name="labels"),
     path("api/projects/<str:slug>/", include(project_api)),
-    path("api/new/", api.new_project),
 ]

@@ -11,6 +11,7 @@ from annotator.guidelines.text import rendered
 from annotator.jobs.tasks import live_lanes
 from annotator.models import Document, Member, Role
 from annotator.progress import counts
+from annotator.schemes import newest_label
 from annotator.tasks import RETRAIN
 
 
@@ -41,6 +42,7 @@ def screen(request: HttpRequest, member: Member, document: Document | None) -> H
         "multi": project.multi,
         "mine": progress["mine"],
         "labels": [{"code": x.code, "name": x.title, "key": x.key, "colour": x.colour} for x in project.labels],
+        "newestLabel": newest_label(project),
         "phrases": phrases(),
     }
     return render(request, "annotator/label.html", context)

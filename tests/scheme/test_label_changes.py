@@ -93,6 +93,12 @@ def test_a_new_label_is_unknown_until_its_author_rechecks(unit, anna, boris, chi
     assert chief.post(f"labels/{added}/recheck/").json()["sent"] == 0
 
 
+def test_a_page_opened_before_a_label_was_added_leaves_it_unknown(unit, anna, chief, ids):
+    chief.post("labels/", code="4.1")
+    anna.answer(unit, "2.1", newest_label=max(ids.values()))
+    assert np.isnan(target(unit, "4.1")) and target(unit, "1.1") == 0
+
+
 def test_imported_answers_go_to_the_chosen_reviewer(fill, anna, chief, manager, ids):
     fill(2, labelled=True)
     route = f"labels/{ids['2.1']}/recheck/"
@@ -144,7 +150,9 @@ def test_a_merge_into_a_newer_label_warns_of_what_stays_unknown(fill, chief, man
 
 
 def test_the_api_makes_and_renames_a_project(outsider, labeller):
-    made = outsider.post("/api/new/", {"name": "Жанры", "labels": [{"code": "a"}]}, content_type="application/json")
+    made = outsider.post(
+        "/api/projects/", {"name": "Жанры", "labels": [{"code": "a"}]}, content_type="application/json"
+    )
     labeller(outsider, made.json()["slug"]).post("name/", name="Стили")
     about = outsider.get("/api/projects/zhanry/").json()
     assert (about["name"], about["role"], about["labels"][0]["key"]) == ("Стили", "manager", "1")

@@ -157,3 +157,12 @@ def test_what_cannot_be_parsed_is_refused_with_a_remedy(outsider, sent, told):
 def test_parsing_needs_an_account(client, db):
     assert client.get("/parse/").status_code == 302
     assert {client.post(url).status_code for url in ("/api/parse/", "/api/network/")} <= {401, 403}
+
+
+def test_a_model_does_not_tell_an_annotator_what_others_answered(annotator, project, units, work):
+    RETRAIN.enqueue_once(project)
+    work()
+    page = article(annotator, units["Слог"])
+    answered = set(project.units.filter(state="labelled").values_list("pk", flat=True))
+    echoes = [unit for unit in page.context["data"]["units"] if unit["id"] in answered]
+    assert page.context["source"] == "model" and echoes and all(unit["hidden"] for unit in echoes)

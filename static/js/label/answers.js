@@ -30,7 +30,7 @@ export function settle(unit, answer, before) {
 /** `before` is the answer that the person saw: the server reports a conflict if there is a later one. */
 export function give(unit, { state, labels, spans, note, seconds, suggestion }, before, quote) {
   const fields = { unit, state, labels, spans, note, seconds, suggestion, replaces: before?.key ?? null };
-  const answer = post(fields, quote);
+  const answer = post({ ...fields, newest_label: setup.newestLabel }, quote);
   settle(unit, answer, before);
   return answer;
 }
