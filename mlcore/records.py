@@ -1,14 +1,17 @@
 """Records, the documents of our JSON Lines format, as units and datasets."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from mlcore.corpus import Dataset, Document, Example, Scheme, Span, Unit, UnitKind, parse_all
 from mlcore.evaluation.splits import stable_hash
+from mlcore.language.parse import load
 
 Record = dict[str, Any]
+PARSE = "parse"  # the key of a parse that came with the text, as `parse.dump` gives it; never written out as JSON
 
 
 def given_units(record: Record) -> list[tuple[Unit, Record]]:
@@ -43,8 +46,10 @@ def clause_entries(units: Iterable[tuple[Unit, Record]]) -> list[Record]:
 
 
 def documents_from(records: Sequence[Record], unit: UnitKind) -> list[Document]:
-    """Given clauses are kept as they are; other texts are analysed and cut into units."""
-    documents = [Document(record["text"], []) for record in records]
+    """Given clauses and parses are kept as they are; other texts are analysed and cut into units."""
+    documents = [
+        Document(record["text"], [], partial(load, record[PARSE]) if PARSE in record else None) for record in records
+    ]
     uncut = []
     for record, document in zip(records, documents, strict=True):
         if unit == "text":

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path, PurePosixPath
 from pkgutil import resolve_name
 from typing import NamedTuple
 
-from annotator.formats import delimited
+from annotator.formats import delimited, doccano, items, label_studio, zipped
 from annotator.formats.checking import checked
 from annotator.formats.flat import Layout
 from annotator.formats.source import MAX_RECORDS, Numbered, Reading, Source
@@ -47,6 +49,9 @@ WRITERS = {
     "xlsx": Writer(
         "xlsx:write", "xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", flat=True
     ),
+    "doccano": Writer("doccano:write", "doccano.jsonl", "application/jsonl"),
+    "label-studio": Writer("label_studio:write", "label-studio.json", "application/json"),
+    "label-studio-config": Writer("label_studio:write_config", "label-studio.xml", "application/xml", flat=True),
 }
 SUFFIXES = {
     **dict.fromkeys(["", ".txt", ".text"], "text"),
@@ -57,8 +62,12 @@ SUFFIXES = {
     **dict.fromkeys([".xlsx", ".xlsm"], "xlsx"),
     **dict.fromkeys([".jsonl", ".ndjson"], "jsonl"),
     ".json": "json",
-    ".conllu": "conllu",
+    **dict.fromkeys([".conllu", ".conll"], "conllu"),
 }
+DATA = ("csv", "json", "jsonl")  # what other tools export
+TELLING = 200  # records
+TOOLS_HEADING = re.compile("annotation_id|Comments")
+CONLLU_OPENING = re.compile(r"\s*(?:#.*\n)*1(?:-\d+)?(?:\t[^\t\n]+){5}\t(?:\d+|_)(?:\t[^\t\n]+){3}\n")
 RECORD_OPENING = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]+"\s*:')
 
 
@@ -74,7 +83,23 @@ def sources(*files: Source) -> Iterator[Source]:
 
     Give all the files of an import at once.
     """
-    yield from files
+    exports: dict[PurePosixPath, list[Source]] = {}
+    for source in (member for file in files for member in zipped.members(file)):
+        if _is_doccano(source):
+            exports.setdefault(PurePosixPath(source.name).parent, []).append(source)
+        else:
+            yield source
+    for own in exports.values():
+        yield doccano.Export(own) if len(own) > 1 else own[0]
+
+
+def _is_doccano(source: Source) -> bool:
+    """What is wrong with a file is said when it is read. Only a likely one is opened here."""
+    if source.reading.format or SUFFIXES.get(source.suffix) not in DATA:
+        return source.reading.format == "doccano"
+    with suppress(Problem):
+        return format_of(source) == "doccano"
+    return False
 
 
 def numbered(source: Source) -> Numbered:
@@ -101,7 +126,12 @@ def checked_records(source: Source, found: Numbered) -> Numbered:
 def format_of(source: Source) -> str:
     if source.reading.format:
         return source.reading.format
-    suffix = Path(source.name).suffix.lower()
+    found = _by_suffix(source)
+    return (found in DATA and _tool(source, found == "csv")) or found
+
+
+def _by_suffix(source: Source) -> str:
+    suffix = source.suffix
     if suffix not in SUFFIXES:
         raise Problem(
             "{file}: Klauza cannot read {suffix} files. Save it as one of these: {known}.",
@@ -111,9 +141,27 @@ def format_of(source: Source) -> str:
         )
     # An export is often redirected to a file with no suffix, or saved again by Notepad as .txt.
     records = SUFFIXES[suffix] == "jsonl" or (SUFFIXES[suffix] == "text" and RECORD_OPENING.match(source.text))
-    if records and source.text[:100].lstrip().startswith("["):
-        return "json"
     if records:
-        return "jsonl"
+        return "json" if source.text[:100].lstrip().startswith("[") else "jsonl"
+    if SUFFIXES[suffix] != "text":
+        return SUFFIXES[suffix]
+    if CONLLU_OPENING.match(source.text):
+        return "conllu"
+    if source.text.startswith("__label__"):
+        raise Problem(
+            "{file} is in fastText's format, which loses spaces and line breaks. Export as JSONL.", file=source.name
+        )
     # Excel's "Unicode text" is a table in a .txt file.
-    return "csv" if SUFFIXES[suffix] == "text" and delimited.has_tabbed_header(source.text) else SUFFIXES[suffix]
+    return "csv" if delimited.has_tabbed_header(source.text) else "text"
+
+
+def _tool(source: Source, table: bool) -> str:
+    """The tool whose export this is, by its first records. A file that cannot be read is left to its own reader."""
+    if table and not TOOLS_HEADING.search(source.text, 0, 20_000):
+        return ""
+    found: list[Record] = []
+    with suppress(Problem):
+        found.extend(raw for _, raw in islice(items.objects(source, TELLING), TELLING) if isinstance(raw, dict))
+    if label_studio.recognises(found):
+        return "label-studio"
+    return "doccano" if found and doccano.recognises(found, table) else ""

@@ -10,7 +10,7 @@ from annotator.formats.names import folded, meaning, quoted
 from annotator.formats.source import MAX_NESTING, MAX_TEXT_LENGTH, too_long
 from mlcore.corpus import Unit
 from mlcore.problem import Problem
-from mlcore.records import Record, clause_entries, retired_units
+from mlcore.records import PARSE, Record, clause_entries, retired_units
 
 SPLITS = {
     **dict.fromkeys(["train", "training", "dev", "val", "valid", "validation", "обучение", "обучающая"], "train"),
@@ -27,13 +27,15 @@ def checked(raw: Any) -> Record:
     """A null is the same as no key. Keys that are not ours go to `meta`."""
     if not isinstance(raw, dict):
         raise Problem("A record must be an object with “text”, not {value}.", value=_shown(raw))
+    if isinstance(raw.get(PARSE), bytes):  # only a reader can give bytes: in a user's JSON the key is metadata
+        return checked({key: value for key, value in raw.items() if key != PARSE}) | {PARSE: raw[PARSE]}
     if not raw.keys() <= KEYS:
         raw = _with_our_keys(raw)
     text = raw.get("text")
     if not isinstance(text, str) or not text or text.isspace():
         if text is None or isinstance(text, str):
             raise Problem("There is no text here. Fill in “text” or remove the record.")
-        raise _wrong("text", text, Problem("a string"))
+        raise wrong("text", text, Problem("a string"))
     if len(text) > MAX_TEXT_LENGTH:
         raise too_long()
     record: Record = {}
@@ -46,9 +48,9 @@ def checked(raw: Any) -> Record:
         record["meta"] = _object("meta", raw["meta"])
         _check_depth(record["meta"], MAX_NESTING)
     if raw.get("clauses") is not None:
-        record["clauses"] = _clauses(_objects("clauses", raw["clauses"]), text)
+        record["clauses"] = _clauses(objects_in("clauses", raw["clauses"]), text)
     if raw.get("retired"):
-        record["retired"] = [_retired(entry, text) for entry in _objects("retired", raw["retired"])]
+        record["retired"] = [_retired(entry, text) for entry in objects_in("retired", raw["retired"])]
     if not MARKS.isdisjoint(raw):
         record |= _marks(raw, text, 0, len(text))
     return record
@@ -65,7 +67,11 @@ def _with_our_keys(raw: Record) -> Record:
         if key in KEYS or value is None:
             continue
         if key in OTHER_TOOLS_MARKS and value:
-            raise Problem("“{key}” holds another tool's labels. Give them as “labels” and “spans”.", key=key)
+            raise Problem(
+                "“{key}” holds another tool's labels. Choose the format doccano or label-studio, "
+                "or give them as “labels” and “spans”.",
+                key=key,
+            )
         role = meaning(key) or folded(key)
         if role in KEYS and role not in ours:
             ours[role] = value
@@ -122,7 +128,7 @@ def _retired(raw: Record, text: str) -> Record:
     entry: Record = dict(zip(("start", "end"), _piece(raw, text, 0, len(text)), strict=True))
     if pieces := raw.get("pieces"):
         if not isinstance(pieces, list) or not all(isinstance(piece, list) and len(piece) == 2 for piece in pieces):
-            raise _wrong("pieces", pieces, Problem("a list of [start, end]"))
+            raise wrong("pieces", pieces, Problem("a list of [start, end]"))
         entry["pieces"] = sorted(
             list(_piece({"start": start, "end": end}, text, entry["start"], entry["end"])) for start, end in pieces
         )
@@ -143,7 +149,7 @@ def _marks(raw: Record, text: str, start: int, end: int) -> Record:
         scores = _object("scores", raw["scores"])
         marks["scores"] = {checked_code(code): _number("scores", score, 1) for code, score in scores.items()}
     if raw.get("answers"):
-        marks["answers"] = [_answer(answer, text, start, end) for answer in _objects("answers", raw["answers"])]
+        marks["answers"] = [_answer(answer, text, start, end) for answer in objects_in("answers", raw["answers"])]
     return marks
 
 
@@ -152,7 +158,7 @@ def _verdict(raw: Record, text: str, start: int, end: int) -> Record:
     if raw.get("labels") is not None:
         verdict["labels"] = _codes(raw["labels"])
     if raw.get("spans"):
-        verdict["spans"] = spans = [_span(span, text, start, end) for span in _objects("spans", raw["spans"])]
+        verdict["spans"] = spans = [_span(span, text, start, end) for span in objects_in("spans", raw["spans"])]
         labels = verdict.setdefault("labels", _codes([span["label"] for span in spans]))
         for span in spans:
             if span["label"] not in labels:
@@ -234,7 +240,7 @@ def checked_code(value: Any) -> str:
 def _split(value: Any) -> str:
     if split := isinstance(value, str) and SPLITS.get(folded(value)):
         return split
-    raise _wrong("split", value, Problem("train, dev, validation or test"))
+    raise wrong("split", value, Problem("train, dev, validation or test"))
 
 
 def _time(value: Any) -> datetime:
@@ -242,36 +248,36 @@ def _time(value: Any) -> datetime:
         time = datetime.fromisoformat(value)
         return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
     except (TypeError, ValueError, OverflowError):
-        raise _wrong("time", value, Problem("a time such as 2026-03-01T12:30:00Z")) from None
+        raise wrong("time", value, Problem("a time such as 2026-03-01T12:30:00Z")) from None
 
 
 def _name(key: str, value: Any, longest: int = MAX_TEXT_LENGTH) -> str:
     if type(value) not in (str, int, float) or len(name := str(value)) > longest:
-        raise _wrong(key, value, Problem("a string of up to {limit} characters", limit=longest))
+        raise wrong(key, value, Problem("a string of up to {limit} characters", limit=longest))
     return name
 
 
 def _number(key: str, value: Any, most: int) -> float:
     if type(value) not in (int, float) or not 0 <= value <= most:
-        raise _wrong(key, value, Problem("a number from 0 to {limit}", limit=most))
+        raise wrong(key, value, Problem("a number from 0 to {limit}", limit=most))
     return float(value)
 
 
 def _flag(key: str, value: Any) -> bool:
     if value not in (True, False):
-        raise _wrong(key, value, Problem("true or false"))
+        raise wrong(key, value, Problem("true or false"))
     return bool(value)
 
 
 def _object(key: str, value: Any) -> Record:
     if not isinstance(value, dict):
-        raise _wrong(key, value, Problem("an object"))
+        raise wrong(key, value, Problem("an object"))
     return value
 
 
-def _objects(key: str, value: Any) -> list[Record]:
+def objects_in(key: str, value: Any) -> list[Record]:
     if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
-        raise _wrong(key, value, Problem("a list of objects"))
+        raise wrong(key, value, Problem("a list of objects"))
     return value
 
 
@@ -283,7 +289,7 @@ def _check_depth(value: dict[str, Any] | list[Any], levels: int) -> None:
             _check_depth(inner, levels - 1)
 
 
-def _wrong(key: str, value: Any, expected: Problem) -> Problem:
+def wrong(key: str, value: Any, expected: Problem) -> Problem:
     return Problem("“{key}” must be {expected}, not {value}.", key=key, expected=expected, value=_shown(value))
 
 
