@@ -4,20 +4,22 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
-from django.db.models import Exists, OuterRef, QuerySet, Sum
+from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 
 from annotator import consensus
 from annotator.formats import WRITERS
 from annotator.formats.flat import Layout, cell
 from annotator.models import Answer, Batch, Document, Project, Unit
 from annotator.models.corpus import pieces_of
+from annotator.predictions import Predictions
 from annotator.rows import fetch
 from annotator.storing import Vote
 from mlcore.records import Record, clause_entries
 
+CONTENTS = ["agreed", "answers", "predictions"]
 DOCUMENTS_AT_ONCE = 2000
 CHARACTERS_AT_ONCE = 2_000_000
 CHUNK_BYTES = 2**18
@@ -31,17 +33,31 @@ DETAILS_AT = slice(VOTE_AT.stop, None)
 Row = tuple[Any, ...]
 
 
-def counts(project: Project) -> dict[str, int]:
-    """JSON has a record a document, and CSV a row a unit."""
-    sums = _batches(project).aggregate(documents=Sum("document_count", default=0), units=Sum("unit_count", default=0))
-    return sums | {"labelled": Unit.objects.live(project).filter(state=Unit.State.LABELLED).count()}
+class Choice(NamedTuple):
+    content: str = ""  # by default a table has the agreed labels, and any other file every answer too
+    split: str = ""  # by default both
+    withheld: QuerySet[Unit] | None = None  # units whose predictions the reader must not see
 
 
-def export(project: Project, format: str) -> Iterator[bytes]:
-    """The file in chunks, each of whole characters."""
-    writer = WRITERS[format]
+def counts(project: Project, choice: Choice) -> dict[str, int]:
+    """JSON has a record a document, and a table has `rows`."""
+    units = _units(project, choice)
+    if choice.split:
+        found = {"documents": units.values("document").distinct().count(), "units": units.count()}
+    else:
+        sums = {"documents": Sum("document_count", default=0), "units": Sum("unit_count", default=0)}
+        found = _batches(project).aggregate(**sums)
+    rows = _standing(project, choice).count() if choice.content == "answers" else found["units"]
+    return found | {"labelled": units.filter(state=Unit.State.LABELLED).count(), "rows": rows}
+
+
+def export(project: Project, format: str, choice: Choice | None = None) -> Iterator[bytes]:
+    """The file in chunks, each of whole characters if it is text."""
+    writer, choice = WRITERS[format], choice or Choice()
+    if writer.flat and not choice.content:
+        choice = choice._replace(content="agreed")
     chunk = bytearray()
-    for part in writer.write(records(project), _layout(project) if writer.flat else Layout()):
+    for part in writer.write(records(project, choice), _layout(project, choice) if writer.flat else Layout()):
         chunk += part
         if len(chunk) > CHUNK_BYTES:
             yield bytes(chunk)
@@ -49,22 +65,28 @@ def export(project: Project, format: str) -> Iterator[bytes]:
     yield bytes(chunk)
 
 
-def records(project: Project) -> Iterator[Record]:
-    """In the order of import."""
-    marker = Marker(project)
+def records(project: Project, choice: Choice | None = None) -> Iterator[Record]:
+    """In the order of import. A document that is split by passage keeps its whole text, and one side's units."""
+    choice = choice or Choice()
+    predictions = Predictions.required(project) if choice.content == "predictions" else None
+    marker = Marker(project, answers=choice.content in ("", "answers"))
     whole = project.unit == "text"
+    answers = [] if predictions else [f"answer__{name}" for name in (*Vote._fields, *DETAILS)]
     for batch, ids in _portions(project):
         documents = Document.objects.filter(batch=batch, pk__range=ids).order_by("pk")
-        units = Unit.objects.filter(batch=batch, document__gte=ids[0], document__lte=ids[1])
+        portion = Q(batch=batch, document__gte=ids[0], document__lte=ids[1])
+        units = Unit.objects.filter(portion, _on_side(choice))
+        if predictions:
+            marker.predicted = predictions.of_documents(*ids)
+            for (unit,) in fetch(choice.withheld.filter(portion), "pk") if choice.withheld is not None else ():
+                marker.predicted.pop(unit, None)
         # One statement reads units with their answers, so a split that happens meanwhile is seen whole or not at all.
-        rows = fetch(
-            units.order_by("document", "start", "pk", "answer"),
-            *UNIT,
-            *(f"answer__{name}" for name in (*Vote._fields, *DETAILS)),
-        )
+        rows = fetch(units.order_by("document", "start", "pk", *(["answer"] if answers else [])), *UNIT, *answers)
         rows_of = {document: list(own) for document, own in groupby(rows, itemgetter(0))}
         for pk, name, text, split, meta in fetch(documents, "pk", "name", "text", "split", "meta"):
-            record = {"id": name, "text": text, "split": split}
+            if choice.split and pk not in rows_of:
+                continue
+            record = {"id": name, "text": text, "split": (split := choice.split or split)}
             if meta != "{}":
                 # PostgreSQL keeps keys in an order of its own.
                 record["meta"] = orjson.loads(orjson.dumps(orjson.loads(meta), option=orjson.OPT_SORT_KEYS))
@@ -75,8 +97,9 @@ def records(project: Project) -> Iterator[Record]:
 class Marker:
     """Says what a unit's answers come to, in the labels as they are now."""
 
-    def __init__(self, project: Project) -> None:
-        self.project = project
+    def __init__(self, project: Project, answers: bool = True) -> None:
+        self.project, self.answers = project, answers
+        self.predicted: dict[int, Record] | None = None  # by unit; these take the place of what people said
         self.live = {label.code: label.pk for label in project.labels}
         self.settled = lru_cache(maxsize=4096)(self._settled)
 
@@ -95,11 +118,13 @@ class Marker:
         return {"clauses": clause_entries(live), **({"retired": retired} if retired else {})}
 
     def marks(self, rows: list[Row], text: str) -> Record:
+        if self.predicted is not None:
+            return self.predicted.get(rows[0][1], {})
         if rows[0][VOTE_AT.start] is None:
             return {}
         agreed, standing = self.settled(*[row[VOTE_AT] for row in rows])
         answers = []
-        for position, said in standing:
+        for position, said in standing if self.answers else ():
             answer = _quoting(said, text)
             note, seconds, answer["time"], reason, suggestion = rows[position][DETAILS_AT]
             if seconds is not None:
@@ -124,7 +149,6 @@ class Marker:
             answer.pk = position
             answer.labels = [self.live[code] for code in self.project.coded(answer.labels)]
             answer.spans = [[start, end, self.live[codes[pk]]] for start, end, pk in answer.spans if pk in codes]
-            answer.newest_label = max([answer.newest_label, *answer.labels])
         unit = Unit()
         consensus.settle(unit, answers)
         agreed = {} if unit.labels is None else self._verdict(unit, unit.model_labelled)
@@ -140,7 +164,8 @@ class Marker:
     def _verdict(self, source: Unit | Answer, by_model: bool) -> Record:
         labels = self.project.coded(source.labels or [])
         spans = sorted({(start, end, self.project.codes[pk]) for start, end, pk in source.spans or ()})
-        unknown = sorted(code for code, pk in self.live.items() if pk > source.newest_label)
+        # A merge may have given the answer a label newer than any that its author saw.
+        unknown = sorted(code for code, pk in self.live.items() if pk > source.newest_label and code not in labels)
         extras = {"spans": spans, "unknown": unknown, "model_labelled": by_model}
         return {"labels": labels} | {key: value for key, value in extras.items() if value}
 
@@ -155,6 +180,22 @@ def _quoting(verdict: Record, text: str) -> Record:
 
 def _batches(project: Project) -> QuerySet[Batch]:
     return Batch.objects.filter(project=project, published=True).order_by("pk")
+
+
+def _on_side(choice: Choice) -> Q:
+    return Q(split=choice.split) if choice.split else Q()
+
+
+def _units(project: Project, choice: Choice) -> QuerySet[Unit]:
+    return Unit.objects.live(project).filter(_on_side(choice))
+
+
+def _standing(project: Project, choice: Choice) -> QuerySet[Answer]:
+    """`consensus.standing`, as a query."""
+    later = Answer.objects.filter(unit=OuterRef("unit"), pk__gt=OuterRef("pk"), adjudicated=OuterRef("adjudicated"))
+    replaced = Exists(later.filter(Q(adjudicated=True) | Q(annotator=OuterRef("annotator"))))
+    answers = Answer.objects.filter(~replaced, project=project, unit__retired=False, unit__batch__published=True)
+    return answers.filter(Q(unit__split=choice.split) if choice.split else Q()).exclude(state=Answer.State.WITHDRAWN)
 
 
 def _portions(project: Project) -> Iterator[tuple[int, tuple[int, int]]]:
@@ -172,11 +213,15 @@ def _portions(project: Project) -> Iterator[tuple[int, tuple[int, int]]]:
                     first, taken = last + 1, 0
 
 
-def _layout(project: Project) -> Layout:
-    units = Unit.objects.live(project)
+def _layout(project: Project, choice: Choice) -> Layout:
+    answers, scores = choice.content == "answers", choice.content == "predictions"
+    by_model: QuerySet[Any] = _units(project, choice).filter(model_labelled=True)
+    if answers:
+        by_model = _standing(project, choice).filter(source=Answer.Source.MODEL, state=Answer.State.LABELLED)
     described = Document.objects.of(project).exclude(meta={})
-    if project.unit != "text":
-        described = described.filter(Exists(Unit.objects.filter(document=OuterRef("pk"))))
+    if project.unit != "text" or choice.split or answers:
+        shown = Unit.objects.filter(_on_side(choice), document=OuterRef("pk"))
+        described = described.filter(Exists(shown.exclude(state=Unit.State.UNSEEN) if answers else shown))
     keys: set[str] = set()
     for meta in described.values_list("meta", flat=True).iterator():
         if not meta.keys() <= keys:
@@ -185,6 +230,8 @@ def _layout(project: Project) -> Layout:
     return Layout(
         codes=sorted(label.code for label in project.labels),
         clauses=project.unit != "text",
-        model_labelled=units.filter(model_labelled=True).exists(),
+        model_labelled=not scores and by_model.exists(),
         meta=sorted(keys),
+        answers=answers,
+        scores=scores,
     )

@@ -10,6 +10,7 @@ RETRAIN = Task("retrain", _("Retraining on new answers"), "short", "annotator.tr
 RETRAIN_SLOW = Task("retrain-slow", _("Retraining of slower models"), "long", "annotator.training.retrain_slow")
 TRAIN = Task("train", _("Training"), "long", "annotator.training.train")
 SUGGEST = Task("suggest", _("Suggestions"), "interactive", "annotator.predicting.suggest")
+PREDICT_ALL = Task("predict-all", _("Predictions for export"), "long", "annotator.predictions.predict_all")
 INDEX = Task("index", _("Indexing for search"), "files", "annotator.browsing.indexing.index_some")
 ARCHIVE = Task("archive", _("Archiving"), "files", "annotator.archive.jobs.archive")
 UNARCHIVE = Task("unarchive", _("Restoring from an archive"), "files", "annotator.archive.jobs.unarchive")

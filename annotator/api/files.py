@@ -1,26 +1,28 @@
 """Routes that take files in and give them out."""
 
+from itertools import chain
 from typing import Any
 
 from django.core.files.base import ContentFile
 from django.http import Http404, StreamingHttpResponse
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.http import content_disposition_header
+from django.utils.http import content_disposition_header, urlencode
 from rest_framework import serializers as fields
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotator import exporting, uploads
+from annotator import downloading, predictions, previewing, uploads
 from annotator.api.base import project_route, validated
 from annotator.api.jobs import job_json
-from annotator.blindness import look_at_all
+from annotator.exporting import CONTENTS
 from annotator.formats import READERS, WRITERS
 from annotator.formats.columns import ROLES
 from annotator.formats.delimited import DELIMITERS, ONE_COLUMN
 from annotator.formats.source import ENCODINGS
 from annotator.models import Member, Project, Role
-from annotator.tasks import IMPORT
+from annotator.models.corpus import Split
+from annotator.tasks import IMPORT, PREDICT_ALL
 from mlcore.problem import Problem
 
 
@@ -45,6 +47,12 @@ class FilesBody(fields.Serializer):
         return ReadingBody(many=True).run_validation(readings)
 
 
+class ExportQuery(fields.Serializer):
+    content = fields.ChoiceField(CONTENTS, default="", allow_blank=True)
+    split = fields.ChoiceField(Split.values, default="", allow_blank=True)
+    look = fields.BooleanField(default=False)
+
+
 def _files(project: Project, data: Any) -> tuple[str, list[dict[str, Any]]]:
     body = validated(FilesBody, data)
     given = body["files"]
@@ -59,30 +67,48 @@ def _files(project: Project, data: Any) -> tuple[str, list[dict[str, Any]]]:
 
 @project_route(Role.MANAGER, "POST")
 def preview(request: Request, member: Member) -> Response:
+    """Show how files would be read, and store nothing."""
     upload, files = _files(member.project, request.data)
-    return Response({"upload": upload, "files": uploads.previews(member.project, files)})
+    return Response({"upload": upload, "files": previewing.previews(member.project, files)})
 
 
 @project_route(Role.MANAGER, "POST")
 def start_import(request: Request, member: Member) -> Response:
+    """Import files, pasted text or an earlier upload, as a job."""
     upload, files = _files(member.project, request.data)
     return Response(job_json(IMPORT.enqueue(member.project, member.user, files=files, upload=upload)), status=202)
 
 
 @project_route(Role.RESEARCHER, "GET")
 def export_counts(request: Request, member: Member) -> Response:
-    links = {kind: reverse("api-export", args=[member.project.slug, kind]) for kind in WRITERS}
-    return Response(exporting.counts(member.project) | {"formats": links})
+    """Count what an export would hold, and give each format's address."""
+    query = validated(ExportQuery, request.query_params)
+    chosen = urlencode({key: value for key, value in query.items() if value})
+    links = {
+        kind: reverse("api-export", args=[member.project.slug, kind]) + (chosen and f"?{chosen}") for kind in WRITERS
+    }
+    return Response(downloading.outlook(member, query["content"], query["split"]) | {"formats": links})
+
+
+@project_route(Role.RESEARCHER, "POST")
+def predict_all(request: Request, member: Member) -> Response:
+    """Work out the predictions for every unit, as a job, so that they can be exported."""
+    predictions.suggesting(member.project)
+    job = predictions.running(member.project) or PREDICT_ALL.enqueue(member.project, member.user)
+    return Response(job_json(job), status=202)
 
 
 @project_route(Role.RESEARCHER, "GET")
 def download(request: Request, member: Member, kind: str) -> StreamingHttpResponse:
+    """Download the agreed labels, every answer or the predictions."""
     if kind not in WRITERS:
         raise Http404
-    writer, project = WRITERS[kind], member.project
-    look_at_all(member)
+    writer, query = WRITERS[kind], validated(ExportQuery, request.query_params)
+    chunks = downloading.file_for(member, kind, **query)
+    name = "-".join(filter(None, [member.project.slug, query["content"], query["split"]]))
+    binary = writer.suffix in ("xlsx", "zip")
     return StreamingHttpResponse(
-        exporting.export(project, kind),
-        content_type=f"{writer.media_type}; charset=utf-8",
-        headers={"Content-Disposition": content_disposition_header(True, f"{project.slug}.{writer.suffix}")},
+        chain([next(chunks)], chunks),  # so that an early refusal is still a reply, not a broken file
+        content_type=writer.media_type if binary else f"{writer.media_type}; charset=utf-8",
+        headers={"Content-Disposition": content_disposition_header(True, f"{name}.{writer.suffix}")},
     )

@@ -7,13 +7,14 @@ from operator import itemgetter
 
 from annotator.formats import flat
 from annotator.formats.checking import checked_code
-from annotator.formats.names import DECIMAL_COMMA, code_of, folded, meaning, quoted, refuse_date
+from annotator.formats.names import DECIMAL_COMMA, Number, code_of, folded, meaning, quoted, refuse_date, respelt
 from mlcore.problem import Problem
 
 PLACE = ["document", "start", "end", "pieces"]
-SINGLE = ["text", "id", "split", "group", "title", flat.MODEL_LABELLED, *PLACE]
-# "labels" names labels in its cells; "flag" is one label's column of 0 and 1.
-ROLES = [*SINGLE, "labels", "flag", "meta", "skip"]
+SINGLE = ["text", "id", "split", "group", "title", flat.MODEL_LABELLED, *PLACE, *flat.OF_ANSWERS]
+# "labels" names labels in its cells; "flag" is one label's column of 0 and 1, and "score" of its probabilities.
+ROLES = [*SINGLE, "labels", "flag", "score", "meta", "skip"]
+ANNOTATOR = {"annotator", "разметчик", "аннотатор"}
 
 MOST_STRAYS = 3
 FLAGS = {
@@ -32,12 +33,17 @@ def is_ours(header: Sequence[str]) -> bool:
 
 def guessed_roles(header: Sequence[str], rows: Sequence[Sequence[str]], labels: Mapping[str, str]) -> list[str]:
     names = [folded(heading) for heading in header]
-    placed = set(PLACE) <= set(names)
+    own = {flat.MODEL_LABELLED}.union(*(group for group in (PLACE, flat.OF_ANSWERS) if set(group) <= set(names)))
+    scored = {flat.SCORE + name.removeprefix(flat.LABEL) for name in names}
     roles: list[str] = []
     for heading, name in zip(header, names, strict=True):
-        role = name if name == flat.MODEL_LABELLED or (placed and name in PLACE) else meaning(heading) or ""
-        if role != "text" and code_of(heading.strip(), labels) and _holds_flags(rows, len(roles)):
+        role = name if name in own else meaning(heading) or ""
+        if name in own and is_ours(header) and role not in roles:
+            pass
+        elif role != "text" and code_of(heading.strip(), labels) and _holds_flags(rows, len(roles)):
             role = "flag"
+        elif name in scored:
+            role = "score"
         elif name.startswith((flat.META, flat.LABEL)):
             role = "meta" if name.startswith(flat.META) else "flag"
         elif not role and name.rstrip("0123456789").rstrip(" _") in ("label", "метка"):
@@ -57,8 +63,12 @@ def guessed_roles(header: Sequence[str], rows: Sequence[Sequence[str]], labels: 
         elif (n or names[n]) and _holds_flags(rows, n, strays=0.2):  # a first column with no heading numbers rows
             roles[n] = "flag"
         else:
-            known = sum(bool(code_of(value, labels)) for value in islice(values, 1000))
-            roles[n] = "labels" if 2 * known >= len(values) else "meta"
+            sample = list(islice(values, 1000))
+            known = sum(bool(code_of(value, labels)) for value in sample)
+            roles[n] = "labels" if 2 * known >= len(sample) else "meta"
+    if {"labels", "flag"} & set(roles) and "annotator" not in roles:
+        for n in [n for n, name in enumerate(names) if name in ANNOTATOR and roles[n] == "meta"][:1]:
+            roles[n] = "annotator"
     return roles
 
 
@@ -79,14 +89,21 @@ def check_roles(header: Sequence[str], roles: Sequence[str]) -> None:
             raise Problem("Column {number} holds 0 and 1 but has no heading. Head it with its label.", number=number)
     if 0 < len(set(PLACE) & set(roles)) < len(PLACE):
         raise Problem("The columns document, start, end and pieces go together. Use all of them or none.")
+    if set(flat.OF_ANSWERS) & set(roles) and "annotator" not in roles:
+        raise Problem("The details of an answer need a column of annotators. Choose one, or keep them as metadata.")
 
 
-def flag_code(heading: str, labels: Mapping[str, str]) -> str:
-    name = checked_code(heading.strip().removeprefix(flat.LABEL))
+def flag_code(heading: str, labels: Mapping[str, str], prefix: str = flat.LABEL) -> str:
+    name = checked_code(respelt(trimmed(heading), labels).removeprefix(prefix))
     if code := code_of(name, labels):
         return code
     refuse_date(name)
-    return name.replace(",", ".") if DECIMAL_COMMA.fullmatch(name) else name
+    return name.replace(",", ".") if DECIMAL_COMMA.fullmatch(name) and not heading.startswith(prefix) else name
+
+
+def trimmed(cell: str) -> str:
+    """A number stays one."""
+    return cell if isinstance(cell, Number) else cell.strip().replace("\r\n", "\n")
 
 
 def _holds_flags(rows: Sequence[Sequence[str]], column: int, strays: float = 0) -> bool:

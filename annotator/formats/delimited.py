@@ -9,15 +9,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from annotator.formats import flat
-from annotator.formats.names import HEADINGS
+from annotator.formats.names import HEADINGS, Number
 from annotator.formats.source import MAX_FILE_BYTES, Numbered, Source
-from annotator.formats.tables import Table, records_of, table_of
+from annotator.formats.tables import HEADER_WITHIN, Table, header_among, records_of, table_of
 from mlcore.problem import Problem
 from mlcore.records import Record
 
 DELIMITERS = [",", ";", "\t", "|"]
 ONE_COLUMN = "none"
-HEADER_WITHIN = 30  # lines
 TEXT_HEADING = rf"[^\S\t]{{0,9}}\"?\s{{0,9}}(?:{HEADINGS['text'].replace(', ', '|')})[^\S\t]{{0,9}}\"?[^\S\t]{{0,9}}"
 # The heading of the texts' column, with the same delimiter or the line's edge on either side.
 HEADER = re.compile(rf"([,;\t|]){TEXT_HEADING}(?:\1|$)|^{TEXT_HEADING}(?:([,;\t|])|$)", re.IGNORECASE)
@@ -41,7 +40,8 @@ def layout(source: Source) -> tuple[int, str]:
     """The header's line and the delimiter. The first line that heads a column of texts shows both."""
     top, declared, reading = _top(source.text), DECLARED.match(source.text), source.reading
     headers = {number: found[1] or found[2] or ONE_COLUMN for number, found in _headers(top)}
-    line = min(headers, default=2 if declared else 1) if reading.header is None else reading.header
+    found = header_among([(number, top[number - 1].split(delimiter)) for number, delimiter in headers.items()])
+    line = found or (2 if declared else 1) if reading.header is None else reading.header
     delimiter = reading.delimiter or (declared[1] if declared else headers.get(line))
     return line, delimiter or _delimiter("\n".join(top[max(line - 1, 0) :]))
 
@@ -95,12 +95,16 @@ def write(records: Iterable[Record], layout: flat.Layout, delimiter: str = ",") 
     # The csv module would leave leading spaces and the other delimiter bare, which readers then trim or split at.
     needs_quotes = re.compile(r'[",;\t\r\n]').search
 
+    russian = delimiter == ";"
+
     def written(cell: str) -> str:
+        if russian and isinstance(cell, Number) and cell is not flat.TIE:
+            return cell.replace(".", ",")  # or 2.5 seconds would become the second of May
         if FORMULA.match(cell):
             cell = "'" + cell
         return '"' + cell.replace('"', '""') + '"' if cell[:1] == " " or needs_quotes(cell) else cell
 
-    for row in flat.rows(records, layout):
+    for row in flat.rows(records, layout, bare_numerals=not russian):
         yield (delimiter.join([cell if cell.isalnum() else written(cell) for cell in row]) + "\r\n").encode()
 
 

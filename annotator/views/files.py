@@ -5,15 +5,16 @@ from django.shortcuts import render
 from django.urls import path, reverse
 from django.utils.translation import gettext as _
 
-from annotator import exporting
+from annotator import downloading, predictions
 from annotator.access import project_page
 from annotator.api import files as files_api
 from annotator.api.jobs import jobs_of
-from annotator.blindness import hidden_units
+from annotator.formats import WRITERS
 from annotator.formats.columns import SINGLE
 from annotator.formats.delimited import ONE_COLUMN
 from annotator.formats.source import ENCODINGS, MAX_FILE_BYTES
-from annotator.models import Member, Role, Unit
+from annotator.models import Member, Role
+from annotator.previewing import PACKED
 from annotator.tasks import IMPORT
 
 
@@ -27,6 +28,7 @@ def import_page(request: HttpRequest, member: Member) -> HttpResponse:
         "running": running and reverse("api-job", args=[slug, running.pk]),
         "largest": MAX_FILE_BYTES,
         "single": SINGLE,
+        "packed": PACKED,
         "choices": _choices(),
         "words": {
             "format": _("Read as"),
@@ -42,6 +44,10 @@ def import_page(request: HttpRequest, member: Member) -> HttpResponse:
             "nothing": _("Nothing was imported."),
             "offline": _("The server does not answer. Try again."),
             "tooLarge": _("{file} is larger than {limit} MB. Divide it."),
+            "sheets": _("Sheets read:"),
+            "automatic": _("Automatically"),
+            "members": _("Files to import: {count}. The first of them:"),
+            "passedOver": _("Passed over:"),
             "more": _("Other files, read without problems: {count}"),
         },
     }
@@ -53,9 +59,16 @@ def _choices() -> dict[str, dict[str, str]]:
         "format": {
             "text": _("One document"),
             "lines": _("A document a line"),
+            "markdown": "Markdown",
+            "docx": "Word (DOCX)",
+            "pdf": "PDF",
             "csv": _("Table"),
+            "xlsx": "Excel (XLSX)",
             "jsonl": "JSON Lines",
             "json": "JSON",
+            "doccano": "doccano",
+            "label-studio": "Label Studio",
+            "conllu": "CoNLL-U",
         },
         "encoding": {name: name.upper().replace("-SIG", " BOM") for name in ENCODINGS},
         "delimiter": {",": _("Comma"), ";": _("Semicolon"), "\t": _("Tab"), "|": "|", ONE_COLUMN: _("One column")},
@@ -74,14 +87,54 @@ def _choices() -> dict[str, dict[str, str]]:
             "start": _("Clause's start"),
             "end": _("Clause's end"),
             "pieces": _("Clause's pieces"),
+            "annotator": _("Who answered"),
+            "unit": _("Unit's number"),
+            "skipped": _("Skipped, 0 or 1"),
+            "adjudicated": _("Adjudicated, 0 or 1"),
+            "time": _("Answer's time"),
+            "seconds": _("Seconds spent"),
+            "note": _("Annotator's note"),
+            "score": _("A label's probability"),
         },
     }
 
 
 @project_page(Role.RESEARCHER)
 def export_page(request: HttpRequest, member: Member) -> HttpResponse:
-    blind = hidden_units(member).filter(project=member.project, state=Unit.State.LABELLED).count()
-    return render(request, "annotator/export.html", {**exporting.counts(member.project), "blind": blind})
+    slug, job = member.project.slug, predictions.running(member.project)
+    data = {
+        "counts": reverse("api-export-counts", args=[slug]),
+        "predict": reverse("api-export-predict", args=[slug]),
+        "running": job and reverse("api-job", args=[slug, job.pk]),
+        "words": {
+            "offline": _("The server does not answer. Try again."),
+            "noWorker": _("No worker is running. Start Klauza with `klauza serve` and try again."),
+        },
+    }
+    described = _writers()
+    kinds = [
+        {"key": key, "flat": writer.flat, "title": title, "purpose": purpose}
+        for key, writer in WRITERS.items()
+        for title, purpose in [described.get(key, (key, ""))]
+    ]
+    kinds.sort(key=lambda kind: not kind["flat"])
+    return render(request, "annotator/export.html", {**downloading.outlook(member), "data": data, "kinds": kinds})
+
+
+def _writers() -> dict[str, tuple[str, str]]:
+    return {
+        "xlsx": ("Excel (XLSX)", _("To read and filter by hand. Codes and texts stay as they are.")),
+        "csv": ("CSV", _("For R, pandas and other programs: commas and UTF-8.")),
+        "csv-semicolon": (_("CSV for Russian Excel"), _("Semicolons and decimal commas; opens with a double click.")),
+        "jsonl": (
+            "JSON Lines",
+            _("Whole documents with spans, for pandas and Hugging Face. With every answer, it moves a project."),
+        ),
+        "json": ("JSON", _("The same records in one array.")),
+        "doccano": ("doccano", _("To go on labelling in doccano.")),
+        "label-studio": ("Label Studio", _("To go on labelling in Label Studio.")),
+        "conllu": ("CoNLL-U", _("Words with their morphology and syntax, for corpus tools.")),
+    }
 
 
 urlpatterns = [
@@ -89,6 +142,7 @@ urlpatterns = [
     path("projects/<str:slug>/export/", export_page, name="export"),
     path("api/projects/<str:slug>/import/", files_api.start_import, name="api-import"),
     path("api/projects/<str:slug>/import/preview/", files_api.preview, name="api-preview"),
-    path("api/projects/<str:slug>/export/", files_api.export_counts),
+    path("api/projects/<str:slug>/export/", files_api.export_counts, name="api-export-counts"),
+    path("api/projects/<str:slug>/export/predict/", files_api.predict_all, name="api-export-predict"),
     path("api/projects/<str:slug>/export/<str:kind>/", files_api.download, name="api-export"),
 ]

@@ -69,7 +69,7 @@ function chooseFiles(files) {
 function check(files) {
   const focused = document.activeElement.id;
   const cards = files.flatMap((file, n) =>
-    n < SHOWN_FILES || file.error || file.columns ? previewCard(file, n, readings[n], data, (change) => correct(n, change).catch(fail)) : [],
+    n < SHOWN_FILES || file.error || file.columns || file.members ? previewCard(file, n, readings[n], data, (change) => correct(n, change).catch(fail)) : [],
   );
   const count = files.length - cards.length;
   part("previews").replaceChildren(...cards, count ? element("p", { class: "muted" }, filled(words.more, { count })) : "");

@@ -6,11 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from annotator.exporting import Choice, counts, export
 from annotator.models import Answer, Label, Unit
 from annotator.schemes import add_labels
 
 FORMATS = {"jsonl": "a.jsonl", "json": "a.json", "csv": "a.csv", "csv-semicolon": "a.csv"}
 AWKWARD = [*"аёЯ0 \"',;|=+-@\\\t\r\n\u2028\x85\xa0\xad\ufeff\x1a🙂𝑥", "и\u0306", "е\u0301", "\r\n", "\\u0000", "text"]
+AWKWARD += ["_x000D_", "\uffff"]
 CODES = ["1.1", "Да", "да", "text", "=x", "a, b", "meta.x", "start"]
 
 strings = st.lists(st.sampled_from(AWKWARD), min_size=1, max_size=8).map("".join)
@@ -59,7 +61,7 @@ def records(draw, clauses):
 
 
 @pytest.mark.parametrize("clauses", [False, True])
-@settings(max_examples=12)
+@settings(max_examples=10)
 @given(data=st.data())
 def test_export_import_export_gives_the_same_bytes(load, exported, clauses, data):
     given_records = data.draw(st.lists(records(clauses), min_size=1, max_size=4))
@@ -67,6 +69,11 @@ def test_export_import_export_gives_the_same_bytes(load, exported, clauses, data
     for format, name in FORMATS.items():
         first = exported(project, format)
         assert exported(load(first, name), format) == first
+    for content in ["agreed"] + ["answers"] * bool(project.labels and counts(project, Choice("answers"))["rows"]):
+        table = b"".join(export(project, "csv", Choice(content)))
+        for format in "csv", "xlsx":
+            again = load(b"".join(export(project, format, Choice(content))), f"a.{format}")
+            assert b"".join(export(again, "csv", Choice(content))) == table
     for sent, kept in zip(given_records, json.loads(exported(project, "json")), strict=True):
         assert (kept["text"], kept.get("meta", {})) == (sent["text"], sent["meta"])
 

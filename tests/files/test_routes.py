@@ -79,6 +79,6 @@ def test_managers_import_and_researchers_export(manager, researcher, annotator, 
 
 def test_whoever_downloads_the_answers_is_not_given_those_units_blind(load, project, researcher):
     load([{"text": "Опыт удался.", "labels": ["3.3"]}], project=project, overlap=1)
-    assert "label blind (1)" in researcher.get("/projects/actions/export/").text
+    assert researcher.get("/projects/actions/export/").context["blind"] == 1
     researcher.get(API + "export/jsonl/")
     assert list(Turn.objects.values_list("unit", "state")) == [(Unit.objects.get().pk, "looked")]
