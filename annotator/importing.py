@@ -7,20 +7,20 @@ from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.db.models import Q
 from django.utils import timezone
 
 from annotator import formats
 from annotator.fitting import Labels, spellings
 from annotator.formats.checking import checked
-from annotator.formats.source import Reading, Source
+from annotator.formats.source import MAX_RECORDS, Reading, Source
 from annotator.jobs.running import Run
 from annotator.jobs.tasks import SILENCE
 from annotator.models import Batch, Document, Job, Label, Project
 from annotator.models.projects import INTERNAL
 from annotator.presets import PRESETS
-from annotator.schemes import create_project, in_trash
+from annotator.schemes import check_new_slug, create_project, in_trash, taken
 from annotator.sides import Sides
 from annotator.storing import Writer
 from annotator.tasks import ANALYSE, IMPORT, RETRAIN
@@ -32,6 +32,9 @@ from mlcore.records import Record, scheme_from
 READING_SHARE = 0.1  # of the progress bar
 ABANDONED_AFTER = timedelta(days=1)
 REMOVED_AT_ONCE = 200  # documents
+PROSE = ("text", "markdown", "docx", "pdf", "conllu")  # a new project labels their clauses
+UNFINISHED = f"{INTERNAL}importing-"  # and the job's id: a new project's slug until the import is published
+NAMED_FILES = 50
 
 
 class Incoming:
@@ -42,6 +45,7 @@ class Incoming:
         self.records: list[Record] = []
         self.places: list[tuple[Callable[[int, Problem], Problem], int, Sequence[str]]] = []
         self.sources: list[Source] = []
+        self.passed_over: list[str] = []
         self.prose = False
 
     def read(self, source: Source) -> None:
@@ -49,8 +53,10 @@ class Incoming:
         for line, record in formats.numbered(source):
             self.records.append(record)
             self.places.append((at, line, source.declared))
+        if len(self.records) > MAX_RECORDS:
+            raise source.within(Problem("An import can hold {limit} texts. Divide it.", limit=MAX_RECORDS))
         self.sources.append(source)
-        self.prose |= formats.format_of(source) == "text"
+        self.prose |= formats.format_of(source) in PROSE
         source.forget()
 
     def fit(self, project: Project) -> Labels:
@@ -95,12 +101,10 @@ def import_files(
     sweep(run.job)
     known = PRESETS[new["preset"]].labels if new and new["preset"] else []
     labels = spellings([Label(**label._asdict(), translated=True) for label in known] if new else run.project.labels)
-    sources = [Source(f["path"], f.get("name"), Reading(**f.get("reading", {})), labels) for f in files]
-    incoming = Incoming(", ".join(source.name for source in sources))
-    for number, source in enumerate(sources, 1):
-        incoming.read(source)
-        run.progress(READING_SHARE * number / len(sources))
-    project = _new_project(incoming, **new) if new else run.project
+    if new:
+        check_new_slug(new["slug"])
+    incoming = _read(run, [Source(f["path"], f.get("name"), Reading(**f.get("reading", {})), labels) for f in files])
+    project = _new_project(run.job, incoming, **new) if new else run.project
 
     def progress(done: float, /, **details: Any) -> None:
         run.progress(READING_SHARE + (1 - READING_SHARE) * done, **details)
@@ -111,6 +115,8 @@ def import_files(
     def publishing() -> Iterator[dict[str, Any]]:
         with run.publishing() as result:
             run.row.update(project=project)
+            if new:
+                _unveil(project, new["slug"])
             if overlap is not None:
                 Project.objects.filter(pk=project.pk).update(overlap=overlap)
             yield result
@@ -137,14 +143,45 @@ def sweep(current: Job) -> None:
         jobs = Job.objects.filter(task=IMPORT.name, details__batch=pk)
         if not jobs.filter(alive).exists() and (jobs.exists() or created < now - ABANDONED_AFTER):
             _remove(pk)
+    for project in Project.objects.filter(slug__startswith=UNFINISHED):
+        if not Job.objects.filter(alive, pk=project.slug.removeprefix(UNFINISHED)).exists():
+            for pk in project.batch_set.values_list("pk", flat=True):
+                _remove(pk)
+            Project.objects.filter(pk=project.pk, slug=project.slug).delete()
 
 
-def _new_project(incoming: Incoming, slug: str, preset: str) -> Project:
-    if preset:
-        return create_project(slug, preset=preset)
-    scheme = scheme_from(incoming.records)
-    unit = "clause" if incoming.prose and not scheme.labels else scheme.unit
-    return create_project(slug, unit=unit, multi=scheme.multi)
+def _read(run: Run, files: list[Source]) -> Incoming:
+    incoming = Incoming(", ".join(file.name for file in files))
+    sources = list(formats.sources(*files))
+    for number, source in enumerate(sources, 1):
+        incoming.read(source)
+        run.progress(READING_SHARE * number / len(sources))
+    for source in dict.fromkeys(files + sources):
+        incoming.passed_over += source.passed_over
+        source.forget()
+    return incoming
+
+
+def _new_project(job: Job, incoming: Incoming, slug: str, preset: str) -> Project:
+    """Hidden, so that a killed import leaves no project behind and its name free."""
+    with transaction.atomic():
+        if preset:
+            project = create_project(slug, preset=preset)
+        else:
+            scheme = scheme_from(incoming.records)
+            unit = "clause" if incoming.prose and not scheme.labels else scheme.unit
+            project = create_project(slug, unit=unit, multi=scheme.multi)
+        project.slug, project.deleted = f"{UNFINISHED}{job.pk}", timezone.now()
+        project.save(update_fields=["slug", "deleted"])
+    return project
+
+
+def _unveil(project: Project, slug: str) -> None:
+    project.slug, project.deleted = slug, None
+    try:
+        project.save(update_fields=["slug", "deleted"])
+    except IntegrityError:
+        raise taken(slug) from None
 
 
 def _store(
@@ -166,9 +203,11 @@ def _store(
             batch.save(force_update=True)
             labels.publish()
             project.mark_changed()
-            counted = ("documents", "units", "labelled", "test", "answers", "suggestions")
+            counted = ("documents", "units", "labelled", "test", "answers", "suggestions", "reference_units")
             result |= {"project": project.slug, **{name: writer.counts[name] for name in counted}, **sides.report()}
             result["meta_columns"] = sorted({name for source in incoming.sources for name in source.meta_columns})
+            result["passed_over"] = len(incoming.passed_over)
+            result["passed_over_names"] = incoming.passed_over[:NAMED_FILES]
             result["new_labels"] = [label.code for label in labels.created]
     except BaseException:
         _remove(batch.pk)

@@ -14,7 +14,8 @@ from django.db import connection, transaction
 from django.db.models import Max, Q
 from django.utils import timezone
 
-from annotator import consensus
+from annotator import consensus, reference_lists
+from annotator.batches import batches
 from annotator.fitting import answers_in
 from annotator.models import Answer, Batch, Document, Turn, Unit
 from annotator.people.overlap import planned
@@ -22,11 +23,11 @@ from annotator.rows import fetch, insert, json_text, plain_value
 from annotator.schemes import newest_label
 from annotator.sides import Sides
 from mlcore import corpus
-from mlcore.language.parse import Parse
+from mlcore.language.parse import Parse, dump, load
 from mlcore.model import Progress
 from mlcore.records import Record, given_units, retired_units
 
-# What one transaction holds at most, unless a single document is larger.
+# What one transaction holds at most, unless a single text is longer.
 UNITS_AT_ONCE = 5000
 CHARACTERS_AT_ONCE = 2_000_000
 ANALYSIS_COST = 20  # of a character that must be analysed, against one that is only stored
@@ -90,20 +91,27 @@ class Writer:
 
     def write(self, progress: Progress) -> None:
         for numbers, done in self._portions():
-            uncut = [number for number in numbers if self._needs_cutting(self.records[number])]
+            uncut = [number for number in numbers if self._needs_analysis(self.records[number])]
             parses = dict(zip(uncut, self._analysed(uncut), strict=True))
-            for number in numbers:
-                self._add(number, parses.get(number))
+            dumps = {}
+            for position, number in enumerate(numbers):
+                record, parse = self.records[number], parses.pop(number, None)
+                if "parse" in record:
+                    dumps[position] = record["parse"]
+                    parse = load(record["parse"]) if self._needs_cutting(record) else None
+                elif parse is not None:
+                    dumps[position] = dump(parse)
+                self._add(number, parse)
             ids = self._store()
-            if parses:
-                from annotator.parses import store_parses
+            if dumps:
+                from annotator.parses import store_dumps
 
-                store_parses([Document(pk=ids[number - numbers.start]) for number in parses], list(parses.values()))
+                store_dumps({ids[position]: data for position, data in dumps.items()})
             progress(done)
 
     def _portions(self) -> Iterator[tuple[range, float]]:
         costs = [
-            len(record["text"]) * (ANALYSIS_COST if self._needs_cutting(record) else 1)
+            len(record["text"]) * (ANALYSIS_COST if self._needs_analysis(record) else 1)
             + CHARACTERS_AT_ONCE // UNITS_AT_ONCE * (len(record.get("clauses", ())) or 1)
             for record in self.records
         ]
@@ -117,6 +125,9 @@ class Writer:
 
     def _needs_cutting(self, record: Record) -> bool:
         return self.project.unit != "text" and "clauses" not in record
+
+    def _needs_analysis(self, record: Record) -> bool:
+        return self._needs_cutting(record) and "parse" not in record
 
     def _analysed(self, numbers: Sequence[int]) -> list[Parse]:
         if not numbers:
@@ -132,6 +143,7 @@ class Writer:
             side, group = self.sides.of_text(number)
             self._add_unit(((0, len(text)),), record, 0, side, group)
         else:
+            record = self.records[number] = reference_lists.noted(record)
             side = self._add_parts(number, parse)
         meta = json_text(record["meta"]) if "meta" in record else "{}"
         self.documents.append(
@@ -146,17 +158,28 @@ class Writer:
         firsts = [end - len(record["text"][start:end].lstrip()) for ((start, end), *_), _ in units]
         sentences = [starts[max(bisect_right(starts, first) - 1, 0)] for first in firsts]
         places = self.sides.of_units(number, units, sentences)
+        lists = reference_lists.ranges(record["meta"]) if "meta" in record else []
         for position, ((pieces, entry), sentence, place) in enumerate(zip(units, sentences, places, strict=True)):
-            self._add_unit(pieces, entry, sentence, *place, retired=position >= len(live))
+            listed = bool(lists) and reference_lists.holds(lists, pieces[0][0])
+            self._add_unit(pieces, entry, sentence, *place, retired=position >= len(live), listed=listed)
         sides = {side for side, _ in places} or {self.sides.of_text(number)[0]}
         return "train" if "train" in sides else "test"
 
     def _add_unit(
-        self, pieces: corpus.Unit, entry: Record, sentence: int, side: str, group: int, retired: bool = False
+        self,
+        pieces: corpus.Unit,
+        entry: Record,
+        sentence: int,
+        side: str,
+        group: int,
+        retired: bool = False,
+        listed: bool = False,
     ) -> None:
+        """`listed` says that the unit is in a reference list."""
         votes = tuple([self._add_answer(answer, n) for n, answer in enumerate(answers_in(entry), 1)])
         order = self.random.getrandbits(31)
-        wanted = planned(self.project, order, side)
+        is_out = listed and all(vote.state != "labelled" for vote in votes)
+        wanted = 0 if is_out else planned(self.project, order, side)
         parts = json_text(pieces) if pieces[1:] else None
         suggestion = self._suggestion(entry) if "scores" in entry else None
         settled = _settled(votes, wanted, retired)
@@ -164,6 +187,7 @@ class Writer:
         self.units.append((len(self.documents), *self.owners, *place, suggestion, order, wanted, *settled))
         if not retired:
             self.counts["units"] += 1
+            self.counts["reference_units"] += is_out
             self.counts["labelled"] += settled[0] == "labelled"
             self.counts["test"] += side == "test"
 
@@ -212,10 +236,17 @@ class Writer:
         """Gives the ids of the documents."""
         with transaction.atomic():
             documents = self._inserted(Document, DOCUMENT, self.documents)
-            units = self._inserted(Unit, UNIT, [(documents[row[0]], *row[1:]) for row in self.units])
-            insert(Answer, [*ANSWER, *Vote._fields], [(units[row[0]], *row[1:]) for row in self.answers])
-            turns = {(units[unit], project, user) for unit, project, user, *_ in self.answers if user}
-            insert(Turn, TURN, [(*turn, Turn.State.ANSWERED.value, "") for turn in turns])
+        units = []
+        for rows in batches(self.units, UNITS_AT_ONCE):
+            with transaction.atomic():
+                units += self._inserted(Unit, UNIT, [(documents[row[0]], *row[1:]) for row in rows])
+        turns = {(units[unit], project, user) for unit, project, user, *_ in self.answers if user}
+        for rows in batches(self.answers, UNITS_AT_ONCE):
+            with transaction.atomic():
+                insert(Answer, [*ANSWER, *Vote._fields], [(units[row[0]], *row[1:]) for row in rows])
+        for rows in batches(turns, UNITS_AT_ONCE):
+            with transaction.atomic():
+                insert(Turn, TURN, [(*turn, Turn.State.ANSWERED.value, "") for turn in rows])
         self.counts["documents"] += len(self.documents)
         self.counts["answers"] += len(self.answers)
         self.documents, self.units, self.answers = [], [], []

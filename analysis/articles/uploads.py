@@ -7,7 +7,8 @@ from tempfile import TemporaryDirectory
 
 from django.core.files.uploadedfile import UploadedFile
 
-from annotator.formats.source import Source
+from annotator.formats.source import Source, too_large
+from annotator.formats.zipped import members
 from mlcore.problem import Problem
 
 MEGABYTES = 20
@@ -15,9 +16,15 @@ MEGABYTES = 20
 
 @contextmanager
 def uploaded(file: UploadedFile) -> Iterator[Source]:
+    """The file, or the only one in an archive."""
     if (file.size or 0) > MEGABYTES << 20:
-        raise Problem("{file} is larger than {limit} MB. Divide it.", file=file.name, limit=MEGABYTES)
+        raise too_large(str(file.name), MEGABYTES)
     with TemporaryDirectory() as folder:
         path = Path(folder, "upload")
         path.write_bytes(file.read())
-        yield Source(path, file.name)
+        source, *more = members(Source(path, file.name))
+        if more:
+            raise Problem("{file} holds several files. Choose one, or import them into a project.", file=file.name)
+        if len(source.data) > MEGABYTES << 20:
+            raise too_large(source.name, MEGABYTES)
+        yield source

@@ -23,6 +23,7 @@ from annotator import formats, uploads
 from annotator.access import project_page
 from annotator.api.base import project_route, validated
 from annotator.api.jobs import job_json
+from annotator.formats.source import too_large
 from annotator.models import Job, Member, ModelVersion, Project, Role
 from annotator.problems import shown
 from annotator.versions import trained_version
@@ -59,7 +60,7 @@ def ask(member: Member, model: str, text: str, file: Any, lines: bool) -> Job | 
     elif lines and formats.SUFFIXES.get(Path(file.name).suffix.lower()) == "text":
         reading = {"format": "lines"}
     if file.size > MEGABYTES << 20:
-        raise Problem("{file} is larger than {limit} MB. Divide it.", file=file.name, limit=MEGABYTES)
+        raise too_large(file.name, MEGABYTES)
     [stored] = uploads.files_of(project, uploads.receive(project, [file]), [reading])
     return PREDICT_FILE.enqueue(project, member.user, kind=model, **stored)
 

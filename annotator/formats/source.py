@@ -17,7 +17,6 @@ MAX_RECORDS = 2_000_000
 MAX_TEXT_LENGTH = 10_000_000
 MAX_NESTING = 50
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1251", "koi8-r", "cp866"]
-OLD_FORMATS = (".doc", ".rtf", ".odt", ".pages", ".xls", ".ods", ".djvu", ".fb2", ".epub", ".rar", ".7z")
 RUSSIAN_IN_UTF8 = re.compile(rb"(?:[\xd0\xd1][\x80-\xbf]){4}")
 
 Numbered = Iterator[tuple[int, Any]]
@@ -49,7 +48,7 @@ class Source:
         self.declared: list[str] = []  # labels that the file names, whether or not it uses them
         self.header_line = 1  # where it names them
         self.meta_columns: list[str] = []  # reported, in case one of them was meant as labels
-        self.passed_over: list[str] = []  # files of an archive that hold no texts
+        self.passed_over: list[str] = []  # an archive's files that hold no texts, or a PDF's scanned pages
 
     @property
     def stem(self) -> str:
@@ -103,9 +102,13 @@ class Source:
     def at(self, line: int, problem: Problem) -> Problem:
         return Problem("{file}, line {line}: {problem}", file=self.name, line=line, problem=problem)
 
+    def within(self, problem: Problem) -> Problem:
+        """For a file that has no lines."""
+        return Problem("{file}: {problem}", file=self.name, problem=problem)
 
-def too_large(name: str) -> Problem:
-    return Problem("{file} is larger than {limit} MB. Divide it.", file=name, limit=MAX_FILE_BYTES >> 20)
+
+def too_large(name: str, megabytes: int = MAX_FILE_BYTES >> 20) -> Problem:
+    return Problem("{file} is larger than {limit} MB. Divide it.", file=name, limit=megabytes)
 
 
 def too_long() -> Problem:

@@ -11,13 +11,20 @@ from io import BytesIO
 from pathlib import PurePosixPath
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
-from annotator.formats.source import MAX_FILE_BYTES, OLD_FORMATS, Source, too_large
+from annotator.formats.source import MAX_FILE_BYTES, Source, too_large
 from mlcore.problem import Problem
 
 MAX_UNPACKED_BYTES = 2**30
 MAX_FILES = 100_000
 MAX_DEPTH = 3  # an archive in an archive in an archive
 JUNK = re.compile(r"(?:^|/)(?:__MACOSX/|\.[^./]|~\$|thumbs\.db$|desktop\.ini$)", re.IGNORECASE)
+# Refused rather than passed over, since they do hold texts.
+SAVE_AS = {
+    **dict.fromkeys([".doc", ".rtf", ".odt", ".pages", ".docm", ".dot"], ".docx"),
+    **dict.fromkeys([".xls", ".ods"], ".xlsx"),
+    **dict.fromkeys([".fb2", ".epub", ".djvu", ".html", ".htm"], ".txt"),
+    **dict.fromkeys([".rar", ".7z", ".tar", ".gz"], ".zip"),
+}
 ENCRYPTED, NAMED_IN_UTF8 = 0x1, 0x800  # an entry's flags
 CENTRAL_ENTRY = b"PK\x01\x02"
 NUMBER = re.compile(r"(\d{1,18})")
@@ -61,7 +68,7 @@ class Member(Source):
 def members(source: Source) -> Iterator[Source]:
     """The source itself, or an archive's files in the order of their names. The rest go to `source.passed_over`."""
     if source.suffix != ".zip":
-        yield source
+        yield _readable(source)
         return
     source.passed_over.clear()
     found = list(_members(source, Allowance(source.name), source.passed_over, MAX_DEPTH))
@@ -112,14 +119,24 @@ def _members(source: Source, allowance: Allowance, passed_over: list[str], depth
         if not inner or inner.endswith("/"):
             continue
         member = Member(source, archive, entry, inner)
-        # An old format is refused rather than passed over, since it does hold a text.
-        wanted = source.reading.format or member.suffix in (*SUFFIXES, *OLD_FORMATS, ".zip")
+        wanted = source.reading.format or member.suffix in (*SUFFIXES, *SAVE_AS, ".zip")
         if JUNK.search(inner) or not entry.file_size or not wanted or not member.inner.name.strip("."):
             passed_over.append(member.name)
         elif member.suffix == ".zip":
             yield from _members(member, allowance, passed_over, depth - 1)
         else:
-            yield member
+            yield _readable(member)
+
+
+def _readable(source: Source) -> Source:
+    if source.suffix in SAVE_AS and not source.reading.format:
+        raise Problem(
+            "{file}: Klauza cannot read {suffix} files. Open it in its own program and save it as {other}.",
+            file=source.name,
+            suffix=source.suffix,
+            other=SAVE_AS[source.suffix],
+        )
+    return source
 
 
 def _name(entry: ZipInfo) -> str:

@@ -116,7 +116,7 @@ class Unit(models.Model):
     imported_suggestion = models.JSONField(null=True)  # {"labels": [id], "scores": {id: p}}
 
     order = models.IntegerField()  # random, fixed at import
-    wanted = models.SmallIntegerField(default=1)  # annotators planned
+    wanted = models.SmallIntegerField(default=1)  # annotators planned; none in a reference list
     free = models.SmallIntegerField(default=1)  # of those, places neither answered nor leased
 
     # Derived from the answers by annotator.consensus.
@@ -136,6 +136,7 @@ class Unit(models.Model):
             models.Index(fields=["project", "order"], condition=Q(free__gt=0), name="unit_open"),
             models.Index(fields=["project", "state"], name="unit_state"),
             models.Index(fields=["project", "id"], condition=Q(disputed=True), name="unit_disputed"),
+            models.Index(fields=["project", "batch"], condition=Q(wanted=0), name="unit_kept_out"),
         ]
 
     def __str__(self) -> str:

@@ -2,6 +2,7 @@
 
 from django import forms
 from django.contrib.auth.decorators import login_required
+from django.core.exceptions import BadRequest, PermissionDenied
 from django.core.paginator import Paginator
 from django.db import transaction
 from django.db.models import Count, Q
@@ -11,7 +12,9 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from annotator import reference_lists
 from annotator.access import project_page, projects_of
+from annotator.api.reference_lists import Choice
 from annotator.models import Answer, Document, Member, Project, Role, Unit
 from annotator.presets import PRESETS
 from annotator.problems import shown
@@ -59,17 +62,34 @@ def new(request: HttpRequest) -> HttpResponse:
 @project_page(Role.ANNOTATOR)
 def documents(request: HttpRequest, member: Member) -> HttpResponse:
     project = member.project
+    if request.method == "POST":
+        return _choose_reference_lists(request, member)
     ids = Document.objects.of(project).order_by("pk").values_list("pk", flat=True)
     page = Paginator(ids, DOCUMENTS_A_PAGE).get_page(request.GET.get("page"))
     shown_ids = list(page)
     listed = Document.objects.filter(pk__in=shown_ids).defer("text").annotate(opening=Substr("text", 1, 160))
     units = Unit.objects.filter(document__in=shown_ids, retired=False).values_list("document")
-    tallies = {pk: rest for pk, *rest in units.annotate(Count("pk"), done=Count("pk", Q(state=Unit.State.LABELLED)))}
+    labelled = Q(state=Unit.State.LABELLED)
+    counted = units.annotate(
+        total=Count("pk", Q(wanted__gt=0) | labelled), done=Count("pk", labelled), out=Count("pk", Q(wanted=0))
+    )
+    tallies = {pk: rest for pk, *rest in counted}
     context = {
         "project": project,
         "counts": counts(member),
         "page": page,
-        "documents": [(document, *tallies.get(document.pk, (0, 0))) for document in listed.order_by("pk")],
+        "documents": [(document, *tallies.get(document.pk, (0, 0, 0))) for document in listed.order_by("pk")],
+        "kept_out": reference_lists.kept_out(project).count(),
         "model_labelled": Answer.objects.filter(project=project, source=Answer.Source.MODEL).exists(),
     }
     return render(request, "annotator/documents.html", context)
+
+
+def _choose_reference_lists(request: HttpRequest, member: Member) -> HttpResponse:
+    if not member.manages:
+        raise PermissionDenied
+    choice = Choice(data=request.POST)
+    if not choice.is_valid():
+        raise BadRequest
+    reference_lists.choose(member.project, choice.validated_data["in_queue"], choice.validated_data["documents"])
+    return redirect(request.get_full_path())

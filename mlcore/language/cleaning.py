@@ -17,6 +17,7 @@ from mlcore.language.parse import Piece
 CYRILLIC = "А-Яа-яЁё"
 LINE_BREAKS = "\n\r\v\f\x85\u2028\u2029"
 HYPHENS = "\u2010\u2011\u2012\u2013\u2043\u2212\ufe63\uff0d"
+DASHES = "—―\u2500\u2e3a\u2e3b\ufe31\ufe32\ufe58"
 STRESSED = dict(zip("ѐѝЀЍáéóýÁÉÓàèò", "еиЕИаеоуАЕОаео", strict=True))  # Latin ones count inside a Russian word
 USUAL_WIDTH = 70  # of a hard-wrapped line
 
@@ -26,11 +27,13 @@ INVISIBLE = re.compile(
 )  # and Markdown's «1\.»
 MARKED = re.compile(r"[^\W\d_][\u0300-\u036f]+")
 PRECOMPOSED = re.compile(f"[{''.join(STRESSED)}](?:(?<=[{CYRILLIC}].)|(?=[{CYRILLIC}])|(?<=[ѐѝЀЍ]))")
-DASH = re.compile(f"[-{HYPHENS}—―]+")
+DASH = re.compile(f"[-{HYPHENS}{DASHES}]+")
 HYPHENATION = re.compile(r"(?<=\w)(?:-(?: *\n *| )|\ufffe)(?=(\w{1,40}))")  # PDFium writes a line-end hyphen as U+FFFE
 LINE_END = re.compile(r"(?<! ) *\n[ \n]*")
 SPACES = re.compile("  +")
 LOST_BREAK = re.compile(f"(?:\\]|\\b(?:{'|'.join(sorted(map(str.capitalize, HEADINGS)))})) (?=([А-ЯЁ][а-яё]*))")
+FIRST_WORD = re.compile(r"\w{0,40}")
+RUSSIAN_PAIR = re.compile(f"[{CYRILLIC}]{{2}}")
 LAST_WORD = re.compile(r"\w*$")
 NUMBERED = re.compile(r"\d{1,2}(?:\.\d{1,2})*\.? +[А-ЯЁA-Z][а-яёa-zА-ЯЁ ]")
 OPENING = re.compile(r"(?:[«\"„“]|— |#+ )?([А-ЯЁA-Z][\w-]*)")
@@ -98,11 +101,15 @@ def _dash_or_hyphen(match: re.Match[str]) -> str:
     before, after = text[start - 1 : start], text[end : end + 1]
     if before.isdigit() and after.isdigit():
         return "-"
-    if len(match[0]) > 1 or match[0] in "—―":
-        return "—"
-    if match[0] in "-\u2010\u2011":
-        return "-" if before.isalnum() or after.isalnum() else "—"
-    return "-" if after.isdigit() or (before.isalnum() and after.isalnum()) else "—"
+    if match[0] in "-\u2010\u2011\ufe63\uff0d":
+        opens = after.isalpha() and (before in ",!?…" or (before == "\n" and after.isupper()))  # «-Да,-сказал он»
+        return "-" if (before.isalnum() or after.isalnum()) and not opens else "—"
+    # Typists use the other dashes for one another, so only the words around tell what is meant.
+    if RUSSIAN_PAIR.match(before + after):
+        left, right = _last_word(text, start), FIRST_WORD.findall(text[end : end + 40])[0]
+        return "-" if dictionary.knows(f"{left}-{right}") or dictionary.is_compound(left, right) else "—"
+    is_minus = after.isdigit() and before in " ("
+    return "-" if is_minus or (before.isalnum() and after.isalnum()) else "—"
 
 
 def _last_word(text: str, end: int) -> str:
@@ -110,17 +117,21 @@ def _last_word(text: str, end: int) -> str:
 
 
 def _hyphen_or_nothing(match: re.Match[str]) -> str:
-    """«сло-/во» loses its hyphen, «какого-/то» keeps it, «одно-/и двухсложный» stays two words."""
     left, right = _last_word(match.string, match.start()), match[1]
     if match[0] == "- ":  # a wrap that an earlier conversion turned into a space, or else a hanging hyphen
         return "" if right.islower() and dictionary.knows(left + right) and not dictionary.knows(right) else "- "
+    return hyphen_between(left, right)
+
+
+def hyphen_between(left: str, right: str) -> str:
+    """«сло-/во» loses its hyphen, «какого-/то» keeps it, «одно-/и двухсложный» stays two words."""
     if not (left + right).isalpha() or (right[0].isupper() and not left.isupper()):
         return "-"
     if dictionary.knows(f"{left}-{right}"):
         return "-"
     if dictionary.knows(left + right):
         return ""
-    if right in ("и", "или") and len(match[0]) > 1:
+    if right in ("и", "или"):
         return "- "
     return "-" if dictionary.is_compound(left, right) else ""
 
