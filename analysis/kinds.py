@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
 
@@ -13,7 +14,11 @@ class Kind(NamedTuple):
 KINDS = {
     "quick": Kind(
         _("Quick model"),
-        _("Logistic regression on lemmas, grammar and neighbours. Trains in seconds and needs no download."),
+        format_lazy(
+            "{} {}",
+            _("Logistic regression on lemmas, grammar and neighbours. Trains in seconds and needs no download."),
+            _("For styles and long texts: a discriminant on words, grammar and rhythm."),
+        ),
     ),
     "bert": Kind("BERT", _("A pretrained encoder, fine-tuned on the answers. Once trained, it retrains as they grow.")),
     "templates": Kind(
@@ -22,7 +27,11 @@ KINDS = {
     ),
     "paper": Kind(
         _("The paper's model"),
-        _("Classifiers on template matches and word features, with settings chosen by a grid search."),
+        format_lazy(
+            "{} {}",
+            _("Classifiers on template matches and word features, with settings chosen by a grid search."),
+            _("For styles and long texts: a classifier on five factors of the vowel statistics."),
+        ),
     ),
     "stacking": Kind(
         _("Stacking ensemble"),

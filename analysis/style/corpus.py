@@ -19,6 +19,7 @@ from mlcore.style.factors import Factors, factorise
 from mlcore.style.vowels import VOWELS
 
 COLUMNS = ["vowels", "year", "chi2", "chi2_corrected", "c", "D", "RC", *VOWELS]
+LOGARITHMS = ["c", "D"]  # one drawn-out «э-э-э» can raise c a hundredfold, and so make a factor of its own
 FEWEST_TEXTS = 10  # for factors
 MOST_ANALYSED = 50_000  # texts; factors of a larger corpus come from an even sample
 NEAREST = 10
@@ -76,7 +77,11 @@ class Corpus:
         return [name for name in COLUMNS if name != "chi2" and (name != "year" or 2 * dated.sum() >= len(dated))]
 
     def values(self, rows: np.ndarray, names: Sequence[str]) -> np.ndarray:
-        return self.table[np.ix_(rows, [COLUMNS.index(name) for name in names])]
+        """As they are analysed."""
+        values = self.table[np.ix_(rows, np.array([COLUMNS.index(name) for name in names]))]
+        tailed = np.isin(names, LOGARITHMS)
+        values[:, tailed] = np.log1p(values[:, tailed])
+        return values
 
     def factors(self, count: int) -> Factors | None:
         """None while the texts are too few, or all alike."""
@@ -107,7 +112,7 @@ class Corpus:
             units = Unit.objects.filter(document__in=ids if project.unit == "text" else [], retired=False)
             answers = list(units.filter(state=Unit.State.LABELLED).values_list("pk", "document", "labels"))
             hidden = hidden_from(self.member, [unit for unit, _document, _labels in answers])
-            codes = {document: project.coded(labels) for unit, document, labels in answers if unit not in hidden}
+            codes = {document: project.coded(labels or []) for unit, document, labels in answers if unit not in hidden}
             for row, pk in zip(batch, ids, strict=True):
                 if document := documents.get(pk):
                     yield Text(row, pk, document.name, document.title, [by_code[code] for code in codes.get(pk, ())])

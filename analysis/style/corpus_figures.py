@@ -74,7 +74,7 @@ def loadings_figure(factors: Factors, names: list[str]) -> Figure:
         [trace],
         {"height": 440, "shapes": boxes, "xaxis": {"side": "top"}, "yaxis": {"autorange": "reversed"}},
         note=_("A frame marks a loading of 0.7 or more, of either sign. Beside each factor is its share of variance."),
-        caveat=_("Principal components of the correlations, rotated by varimax."),
+        caveat=_("Principal components of the correlations, rotated by varimax. c and D are taken as logarithms."),
     )
 
 

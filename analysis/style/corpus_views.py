@@ -28,7 +28,7 @@ from mlcore.style.vowels import FEWEST, VOWELS
 
 MOST_FACTORS = 8
 PAGE, API_PAGE = 25, 1000
-PLACES = {"c": 1, "RC": 1} | dict.fromkeys(VOWELS, 3)
+PLACES = dict.fromkeys(["c", *VOWELS], 1)
 
 
 class Choices(serializers.Serializer):
@@ -49,6 +49,7 @@ def ordered(corpus: Corpus, sort: str) -> np.ndarray:
 def spelt(name: str, value: float | None) -> str:
     if value is None:
         return "—"
+    value *= 100 if name in set(VOWELS) else 1
     return number_format(f"{value:.{PLACES.get(name, 0)}f}", force_grouping=name != "year")
 
 
@@ -64,7 +65,7 @@ def page(request: HttpRequest, member: Member) -> HttpResponse:
     if corpus:
         given = Choices(data=request.GET)
         choices = given.validated_data if given.is_valid() else validated(Choices, {})
-        part = Paginator(ordered(corpus, choices["sort"]), PAGE).get_page(choices["page"])  # type: ignore[arg-type]
+        part = Paginator(ordered(corpus, choices["sort"]), PAGE).get_page(choices["page"])
         names = [name for name in COLUMNS if name != "year" or not np.isnan(corpus.table[:, 1]).all()]
         context |= {
             "choices": choices,

@@ -46,7 +46,7 @@ def range_figures(found: Found) -> list[Figure]:
 
 
 def _range_figure(found: Found, name: str, ranges: Ranges) -> Figure:
-    titles, value = [str(style.name) for style in STYLES], found[name]
+    titles, value = [_(style.name) for style in STYLES], found[name]
     quartiles = [found["details"]["quartiles"][name][style.code] for style in STYLES]
     table = Table(_("Style"), _("Paper: from"), _("Paper: to"), _("Lower quartile"), _("Median"), _("Upper quartile"))
     for title, ends, ours in zip(titles, ranges.by_style, quartiles, strict=True):
@@ -56,13 +56,18 @@ def _range_figure(found: Found, name: str, ranges: Ranges) -> Figure:
     marked += [(found["chi2"], _("Uncorrected"), "dash")] if name == "chi2_corrected" else []
     right = 1.05 * max(*(x for x, *_rest in marked), *(q[2] for q in quartiles), *(x or 0 for _x, x in ranges.by_style))
     least = right / 100
-    bars = {"type": "bar", "orientation": "h", "name": _("The paper's range"), "width": 0.6}
-    bars |= {"y": list(range(len(titles))), "base": [low for low, _high in ranges.by_style]}
+    bars: dict[str, Any] = {"type": "bar", "orientation": "h", "name": _("The paper's range"), "width": 0.6}
+    bars |= {"y": list(range(len(titles))), "base": [low - least / 2 * (low == high) for low, high in ranges.by_style]}
     bars |= {"x": [max(least, (high or right) - low) for low, high in ranges.by_style]}
     bars |= {"marker": {"color": "var(--heat)", "opacity": 0.45}}
     bars |= {"hovertext": [f"{low:g} … {high or '∞'}" for low, high in ranges.by_style]}
     medians = [median for _low, median, _high in quartiles]
-    points = {"type": "scatter", "mode": "markers", "name": _("Middle half of reference texts"), "marker": marker(0, 7)}
+    points: dict[str, Any] = {
+        "type": "scatter",
+        "mode": "markers",
+        "name": _("Middle half of reference texts"),
+        "marker": marker(0, 7),
+    }
     points |= {"x": medians, "y": bars["y"], "error_x": error_bars(medians, [q[::2] for q in quartiles], COLOURS[0])}
     points |= {"hovertext": [" – ".join(decimal(x, 1) for x in q) for q in quartiles]}
     lines = [
@@ -71,7 +76,7 @@ def _range_figure(found: Found, name: str, ranges: Ranges) -> Figure:
         for x, title, dash in marked
     ]
     layout: dict[str, Any] = {
-        "height": 290,
+        "height": 330,
         "xaxis": {"range": [min(0, 1.1 * value), right], "tickformat": ",~r"},
         "yaxis": {"tickvals": bars["y"], "ticktext": titles, "range": [len(titles) - 0.5, -0.5], "showgrid": False},
     }
@@ -100,7 +105,13 @@ def _axes(across: str, up: str, **more: Any) -> dict[str, Any]:
 def _walk(found: Found) -> Figure:
     rows = found["details"]["walk"]
     steps, x, y = zip(*rows, strict=True)
-    path = {"type": "scatter", "mode": "lines", "x": x, "y": y, "line": {"color": COLOURS[0], "width": 1}}
+    path: dict[str, Any] = {
+        "type": "scatter",
+        "mode": "lines",
+        "x": x,
+        "y": y,
+        "line": {"color": COLOURS[0], "width": 1},
+    }
     path |= {"hovertext": list(map(str, steps)), "showlegend": False}
     start = {"type": "scatter", "mode": "markers", "x": [0], "y": [0], "marker": marker(1, 11)}
     return figure(

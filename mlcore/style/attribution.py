@@ -88,7 +88,7 @@ class Attribution(Model):
         known = np.flatnonzero(given.any(axis=1))
         classes, groups = given[known].argmax(axis=1), data.groups[known]
         examples = [data.examples[row] for row in known]
-        seen = given.any(axis=0)
+        seen = given.sum(axis=0) > 0
         self.thresholds = np.where(seen[:-1], 0.5 if seen[-1] else 0.0, NEVER)
         self.doubt = DOUBT * len(self.thresholds) / (len(known) + DOUBT * len(self.thresholds))
         self.settings |= {"window": self.window, "varieties": self.varieties, "folds": FOLDS}

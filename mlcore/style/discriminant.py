@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
-SHRINKAGE = 3.0  # against residuals whose mean squared length is one
+SHRINKAGE = 1.0  # against residuals whose mean squared length is one
 STEPS = 40
 SHARPNESS = np.geomspace(0.5, 60, 40)
 HALF_LENGTHS = (0, 250, 500, 1000, 2000, 4000, 8000, 16_000)

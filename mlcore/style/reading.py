@@ -14,7 +14,7 @@ from mlcore.style.attribution import passages
 
 TABLE = Path(__file__).parent / "table"
 WORD = re.compile(r"[^\W\d_]{3,}")
-FEWEST_WORDS = 80  # different ones
+FEWEST_WORDS, FEWEST_DIFFERENT = 80, 30  # of three letters or more
 CYRILLIC_SHARE = 0.5  # of words
 KNOWN_SHARE = 0.75  # of Cyrillic words
 
@@ -32,11 +32,8 @@ def obstacle(text: str) -> Problem | None:
         len(cyrillic) >= FEWEST_WORDS and sum(map(dictionary.knows, cyrillic)) < KNOWN_SHARE * len(cyrillic)
     ):
         return Problem("This text is not in modern Russian, so its style is not judged.")
-    if len(set(cyrillic)) < FEWEST_WORDS:
-        return Problem(
-            "This text is too short to judge its style. Give at least {least} different words, or better a page.",
-            least=FEWEST_WORDS,
-        )
+    if len(cyrillic) < FEWEST_WORDS or len(set(cyrillic)) < FEWEST_DIFFERENT:
+        return Problem("This text is too short or too repetitive to judge its style. Give half a page or more.")
     return None
 
 
