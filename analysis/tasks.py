@@ -23,3 +23,4 @@ FIND_SUSPECTS = Task("find-suspects", _("Review of answers"), "long", "analysis.
 ABLATE = Task("ablate", _("Ablation of words"), "interactive", "analysis.ablation.text.ablate")
 STYLE_OF_TEXT = Task("style-of-text", _("Style of a text"), "interactive", "analysis.style.jobs.of_text")
 MEASURE_STYLE = Task("measure-style", _("Vowel statistics"), "long", "analysis.style.jobs.measure")
+MEASURE_AGREEMENT = Task("measure-agreement", _("Agreement"), "files", "analysis.agreement.measuring.measure")

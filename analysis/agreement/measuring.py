@@ -14,7 +14,7 @@ from django.db.models import Count, Max
 from django.utils import timezone
 
 from analysis.agreement.independent import UNNAMED, answers_of, sample_of
-from analysis.agreement.tasks import MEASURE_AGREEMENT
+from analysis.tasks import MEASURE_AGREEMENT
 from analysis.learning.stored import start, to_follow
 from annotator.jobs.running import Run
 from annotator.models import Answer, Job, Member, Project
