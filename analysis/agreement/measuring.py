@@ -14,8 +14,8 @@ from django.db.models import Count, Max
 from django.utils import timezone
 
 from analysis.agreement.independent import UNNAMED, answers_of, sample_of
-from analysis.tasks import MEASURE_AGREEMENT
 from analysis.learning.stored import start, to_follow
+from analysis.tasks import MEASURE_AGREEMENT
 from annotator.jobs.running import Run
 from annotator.models import Answer, Job, Member, Project
 from annotator.rows import fetch

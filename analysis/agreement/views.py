@@ -12,8 +12,8 @@ from rest_framework.response import Response
 from analysis.agreement import disputes
 from analysis.agreement.measuring import kept, latest
 from analysis.agreement.showing import Shown
-from analysis.tasks import MEASURE_AGREEMENT
 from analysis.learning.stored import start
+from analysis.tasks import MEASURE_AGREEMENT
 from analysis.texts import PAGE
 from annotator.access import project_page
 from annotator.api.base import id_field, project_route, validated

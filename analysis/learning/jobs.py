@@ -12,11 +12,10 @@ from annotator.models import Project
 from annotator.scoring import MIN_TEST_ANSWERS, provenance, unseen_rows
 from annotator.snapshots import corpus_of
 from mlcore.active import simulation
-from mlcore.active.quick import QuickModel
 from mlcore.active.review import doubts, second_opinions, twins
 from mlcore.corpus import Dataset
 from mlcore.evaluation.splits import folds
-from mlcore.model import decide
+from mlcore.model import Model, decide, new_model
 from mlcore.problem import Problem
 
 FOLDS = 4
@@ -25,8 +24,8 @@ LONGEST_LIST = 500
 FEWEST_TO_REVIEW = 20
 
 
-def quick_model(project: Project) -> QuickModel:
-    return QuickModel(project.scheme, {"templates": project.template_source})
+def quick_model(project: Project, data: Dataset) -> Model:
+    return new_model("quick", project.scheme, data.examples, {}, project.template_source)
 
 
 def simulate(run: Run, strategy: str, hunt: str, runs: int) -> dict[str, Any]:
@@ -44,7 +43,7 @@ def simulate(run: Run, strategy: str, hunt: str, runs: int) -> dict[str, Any]:
         held = (fold_of == fold_of.max(initial=0)) & (not on_test)
         pool = train.data.take(np.flatnonzero(~held))
         scored = test.data.take(unseen) if on_test else train.data.take(np.flatnonzero(held))
-        settings, column = quick_model(project).settings, codes.index(hunt) if hunt else None
+        settings, column = {"templates": project.template_source}, codes.index(hunt) if hunt else None
         report = simulation.simulate(pool, scored, project.scheme, settings, strategy, column, runs, run.progress)
     return report | {
         "selected": train.unit_ids[~held][report["selected"]].tolist(),
@@ -92,7 +91,7 @@ def held_out_by_share(run: Run, data: Dataset) -> np.ndarray:
     """Predictions: shares × examples × labels."""
     fold_of, random = folds(data.groups, FOLDS), np.random.default_rng(0)
     predicted = np.zeros((len(SHARES), *data.targets.shape), dtype=bool)
-    model = quick_model(run.project)
+    model = quick_model(run.project, data)
     for fold in np.unique(fold_of):
         held, rest = np.flatnonzero(fold_of == fold), random.permutation(np.flatnonzero(fold_of != fold))
         for step, share in enumerate(SHARES):
@@ -109,7 +108,7 @@ def find_suspects(run: Run) -> None:
         train = corpus.labelled("train")
         data = train.data
         enough = len(data) >= FEWEST_TO_REVIEW and project.labels
-        scores = second_opinions(quick_model(project), data, run.progress) if enough else None
+        scores = second_opinions(quick_model(project, data), data, run.progress) if enough else None
     if scores is None:
         raise Problem("A review needs {least} labelled units outside the test set. Label more.", least=FEWEST_TO_REVIEW)
     ids, units = np.array([label.pk for label in project.labels]), train.unit_ids.tolist()

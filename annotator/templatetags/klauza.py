@@ -29,8 +29,5 @@ def tab(context: dict[str, Any], route: str, title: str, *also: str) -> str:
     """A link to one of the project's pages, marked when it, or one of `also`, is open."""
     request = context["request"]
     current = "page" if request.resolver_match.url_name in (route, *also) else "false"
-    try:  # WIRING
-        url = reverse(route, args=[request.member.project.slug])
-    except Exception:
-        return ""
+    url = reverse(route, args=[request.member.project.slug])
     return format_html('<a href="{}" aria-current="{}">{}</a>', url, current, title)

@@ -5,14 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlcore.active.quick import QuickModel
 from mlcore.active.selection import choose
 from mlcore.active.strategies import RUNS
 from mlcore.active.verdicts import folds_or_passages
 from mlcore.corpus import Dataset, Scheme
 from mlcore.evaluation.metrics import RESAMPLES, macro_f1, mean_average_precision
 from mlcore.evaluation.splits import in_test
-from mlcore.model import Progress, silent
+from mlcore.model import Model, Progress, new_model, silent
 from mlcore.problem import Problem
 from mlcore.records import Record, dataset_from, entries, scheme_from
 
@@ -81,7 +80,8 @@ def simulate(
     done, total = 0, runs * sum(map(len, sizes.values()))
     for seed in range(runs):
         for side, way in (("strategy", (strategy, hunt)), ("random", ("random", None))):
-            for model, rows in replay(pool, QuickModel(scheme, settings), sizes[side], seed, *way):
+            learner = new_model("quick", scheme, pool.examples, settings, settings.get("templates", ""))
+            for model, rows in replay(pool, learner, sizes[side], seed, *way):
                 scores = model.score(test.examples)
                 given = pool.targets[rows] == 1
                 points[side][seed].append(
@@ -109,8 +109,8 @@ def simulate(
 
 
 def replay(
-    pool: Dataset, model: QuickModel, sizes: Sequence[int], seed: int, strategy: str, hunt: int | None = None
-) -> Iterator[tuple[QuickModel, list[int]]]:
+    pool: Dataset, model: Model, sizes: Sequence[int], seed: int, strategy: str, hunt: int | None = None
+) -> Iterator[tuple[Model, list[int]]]:
     """The model and the rows that it has learnt from, at each number of labels. It sees no other row's answer."""
     blind = strategy == "random" and hunt is None  # then nothing between the sizes needs a model
     batch = len(pool) if blind else -(-sizes[-1] // ROUNDS)
