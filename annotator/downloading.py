@@ -30,6 +30,8 @@ def outlook(member: Member, content: str = "", split: str = "") -> dict[str, Any
 
 def file_for(member: Member, format: str, content: str = "", split: str = "", look: bool = False) -> Iterator[bytes]:
     """Predictions on the member's blind units are left out, unless they `look` and so give those units up."""
+    if format == "label-studio-config":  # it holds the labels' codes alone
+        return exporting.export(member.project, format)
     withheld = _hidden(member, split) if content == "predictions" else None
     if withheld is None:
         if _answered(member, split).exists():

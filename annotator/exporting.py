@@ -220,7 +220,7 @@ def _layout(project: Project, choice: Choice) -> Layout:
         by_model = _standing(project, choice).filter(source=Answer.Source.MODEL, state=Answer.State.LABELLED)
     described = Document.objects.of(project).exclude(meta={})
     if project.unit != "text" or choice.split or answers:
-        shown = Unit.objects.filter(_on_side(choice), document=OuterRef("pk"))
+        shown = Unit.objects.filter(_on_side(choice), document=OuterRef("pk"), retired=False)
         described = described.filter(Exists(shown.exclude(state=Unit.State.UNSEEN) if answers else shown))
     keys: set[str] = set()
     for meta in described.values_list("meta", flat=True).iterator():
@@ -230,7 +230,7 @@ def _layout(project: Project, choice: Choice) -> Layout:
     return Layout(
         codes=sorted(label.code for label in project.labels),
         clauses=project.unit != "text",
-        model_labelled=not scores and by_model.exists(),
+        model_labelled=bool(project.labels) and not scores and by_model.exists(),
         meta=sorted(keys),
         answers=answers,
         scores=scores,

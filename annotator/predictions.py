@@ -68,9 +68,7 @@ class Predictions:
 def suggesting(project: Project) -> ModelVersion:
     version = project.version
     if version is None or version.label_ids != [label.pk for label in project.labels]:
-        raise Problem(
-            "There is no model for the present labels yet. Label some units, or train one on the Models page."
-        )
+        raise Problem("There is no model for the present labels yet. Train one first.")
     return version
 
 

@@ -1,5 +1,7 @@
 """The import and export pages."""
 
+from typing import NamedTuple
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path, reverse
@@ -111,29 +113,43 @@ def export_page(request: HttpRequest, member: Member) -> HttpResponse:
             "noWorker": _("No worker is running. Start Klauza with `klauza serve` and try again."),
         },
     }
-    described = _writers()
+    found, described = downloading.outlook(member), _writers()
+    rest = {key: Described(key, "", "") for key in WRITERS if key not in described}
     kinds = [
-        {"key": key, "flat": writer.flat, "title": title, "purpose": purpose}
-        for key, writer in WRITERS.items()
-        for title, purpose in [described.get(key, (key, ""))]
+        {"key": key, **kind._asdict(), "count": found.get(kind.counted)}
+        for key, kind in (described | rest).items()
+        if key in WRITERS
     ]
-    kinds.sort(key=lambda kind: not kind["flat"])
-    return render(request, "annotator/export.html", {**downloading.outlook(member), "data": data, "kinds": kinds})
+    return render(request, "annotator/export.html", {**found, "data": data, "kinds": kinds})
 
 
-def _writers() -> dict[str, tuple[str, str]]:
+class Described(NamedTuple):
+    title: str
+    counted: str  # the key of `exporting.counts` that says how many rows or records the file has
+    purpose: str
+
+
+def _writers() -> dict[str, Described]:
     return {
-        "xlsx": ("Excel (XLSX)", _("To read and filter by hand. Codes and texts stay as they are.")),
-        "csv": ("CSV", _("For R, pandas and other programs: commas and UTF-8.")),
-        "csv-semicolon": (_("CSV for Russian Excel"), _("Semicolons and decimal commas; opens with a double click.")),
-        "jsonl": (
+        "xlsx": Described("Excel (XLSX)", "rows", _("To read and filter by hand. Codes and texts stay as they are.")),
+        "csv": Described("CSV", "rows", _("For R, pandas and other programs: commas and UTF-8.")),
+        "csv-semicolon": Described(
+            _("CSV for Russian Excel"), "rows", _("Semicolons and decimal commas; opens with a double click.")
+        ),
+        "jsonl": Described(
             "JSON Lines",
+            "documents",
             _("Whole documents with spans, for pandas and Hugging Face. With every answer, it moves a project."),
         ),
-        "json": ("JSON", _("The same records in one array.")),
-        "doccano": ("doccano", _("To go on labelling in doccano.")),
-        "label-studio": ("Label Studio", _("To go on labelling in Label Studio.")),
-        "conllu": ("CoNLL-U", _("Words with their morphology and syntax, for corpus tools.")),
+        "json": Described("JSON", "documents", _("The same records in one array.")),
+        "doccano": Described("doccano", "units", _("To go on labelling in doccano, which takes no annotators.")),
+        "label-studio": Described("Label Studio", "units", _("To go on labelling in Label Studio.")),
+        "label-studio-config": Described(
+            _("Label Studio's config"),
+            "",
+            _("The labelling interface that those tasks need, with the project's labels."),
+        ),
+        "conllu": Described("CoNLL-U", "documents", _("Words with their morphology and syntax, for corpus tools.")),
     }
 
 
