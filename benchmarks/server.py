@@ -25,15 +25,20 @@ def eventually(check: Callable[[], Any], seconds: float = 60) -> Any:
     raise TimeoutError(f"{check} never held")
 
 
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
 class Server:
-    def __init__(self, home: Path, *options: str) -> None:
+    def __init__(self, home: Path, *options: str, **env: str) -> None:
+        """`env` adds settings, such as DATABASE_URL."""
         self.home, self.options = home, options
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.env = {name: value for name, value in os.environ.items() if name not in ("DATABASE_URL", "REDIS_URL")}
-        self.env |= {"KLAUZA_HOME": str(home), "PYTHONPATH": str(ROOT)}
+        self.env |= {"KLAUZA_HOME": str(home), "PYTHONPATH": str(ROOT)} | env
 
     def klauza(self, *arguments: object) -> str:
         command = [sys.executable, "-m", "klauza", *map(str, arguments)]
