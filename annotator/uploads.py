@@ -1,11 +1,10 @@
-"""Files that wait to be imported, and how Klauza would read them."""
+"""Files that wait to be imported."""
 
 import shutil
 import time
 import uuid
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,19 +12,11 @@ import orjson
 from django.conf import settings
 from django.core.files import File
 
-from annotator import formats
-from annotator.fitting import Labels, spellings
-from annotator.formats import delimited
-from annotator.formats.source import MAX_FILE_BYTES, Reading, Source, too_large
-from annotator.formats.tables import Table, records_of
+from annotator.formats.source import MAX_FILE_BYTES, too_large
 from annotator.models import Project
-from annotator.problems import shown
 from mlcore.problem import Problem
 
 KEPT_SECONDS = 24 * 3600
-CHECKED_ROWS = 2000  # the import itself checks them all
-SHOWN_ROWS = 6
-SHOWN_CHARACTERS = 200
 
 
 def receive(project: Project, files: Sequence[File]) -> str:
@@ -61,42 +52,3 @@ def files_of(project: Project, upload: str, readings: Sequence[dict[str, Any]]) 
         {"path": str(folder / str(number)), "name": name, "reading": reading}
         for number, (name, reading) in enumerate(zip(names, readings, strict=True))
     ]
-
-
-def previews(project: Project, files: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-    labels = spellings(project.labels)
-    return [_preview(project, Source(f["path"], f["name"], Reading(**f["reading"]), labels)) for f in files]
-
-
-def _preview(project: Project, source: Source) -> dict[str, Any]:
-    """As much as could be read, and the first problem."""
-    seen: dict[str, Any] = {"name": source.name, "size": source.path.stat().st_size, "error": None}
-    try:
-        seen["format"] = formats.format_of(source)
-        seen["encoding"] = source.encoding
-        if seen["format"] == "csv":
-            seen["header"], seen["delimiter"] = delimited.layout(source)
-            table = delimited.table(source, seen["header"], seen["delimiter"], CHECKED_ROWS)
-            seen |= _shown_table(table)
-            numbered = formats.checked_records(source, records_of(table))
-        else:
-            numbered = formats.numbered(source)
-        labels, texts = Labels(project), seen.setdefault("texts", [])
-        for line, record in islice(numbered, CHECKED_ROWS):
-            if len(texts) < SHOWN_ROWS // 2:
-                texts.append(record["text"][:SHOWN_CHARACTERS])
-            labels.fit(record, source.at, line, source.declared)
-        labels.declare(source)
-        seen["labels"] = sorted(set(labels.codes.values()))[:40]
-    except Problem as problem:
-        seen["error"] = shown(problem)
-    return seen
-
-
-def _shown_table(table: Table) -> dict[str, Any]:
-    return {
-        "header": table.header_line,
-        "columns": [heading[:SHOWN_CHARACTERS] for heading in table.header],
-        "roles": table.roles,
-        "rows": [[cell[:SHOWN_CHARACTERS] for cell in cells] for _, cells in table.rows[:SHOWN_ROWS]],
-    }

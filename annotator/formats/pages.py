@@ -92,21 +92,17 @@ def without_running_heads(pages: list[Page]) -> None:
     def recurs(line: Line, apart: bool) -> bool:
         near = [round(line.base / 4) + shift for shift in (-1, 0, 1)]
         count = max(len(set().union(*(seen.get((w, height), ()) for height in near))) for w in _wordings(line))
-        if apart and line.size * SMALLER <= size:
-            return count > 1
-        return count >= max(3, len(pages) // 3) and line.text in _wordings(line)[:1] and not _is_heading(line, size)
+        return line.size * SMALLER <= size and count >= (2 if apart else max(3, len(pages) // 3))
 
     running = {id(line) for line, apart in edges if not _opens_note(line) and recurs(line, apart)}
     running |= {id(line) for line, apart in edges if apart and PAGE_NUMBER.fullmatch(line.text)}
     # A head may stand only once, in a short article or over a short chapter: it is above where any page's text begins.
-    tops = [[line.base for line in page.lines if line.size >= SMALLER * size] for page in pages]
-    top = max((base for bases in tops for base in bases), default=0)
+    top = max((line.base for line in every if line.size >= SMALLER * size), default=0)
     heights = {round(line.base) for line, apart in edges if apart and id(line) in running}
     for line, apart in edges:
         is_above = len(pages) > 1 and line.base > top + size * step
-        if apart and line.size * SMALLER <= size and (is_above or round(line.base) in heights):
-            if line.size < SMALLER * size and not _opens_note(line):
-                running.add(id(line))
+        if apart and line.size < SMALLER * size and not _opens_note(line) and (is_above or round(line.base) in heights):
+            running.add(id(line))
     stamps = Counter(text for page in pages for text in {line.text for line in page.across})
     for page in pages:
         page.lines = [line for line in page.lines if id(line) not in running]
@@ -129,11 +125,11 @@ def notes_apart(pages: list[Page]) -> tuple[list[Line], list[list[Line]]]:
                 mark = opening[1] if opening else ""
                 is_small, is_apart = line.size < SMALLER * size, above.base - line.base > 1.15 * step * size
                 known = mark in cited and mark not in marks and (is_apart or note is not None)
-                if opening and (known or (is_small and (_opens_note(line) or not mark.isdigit()))):
-                    if is_small or _opens_note(line):
-                        line.text, line.raised = line.text[opening.end() :], []
-                        marks.add(mark)
-                        notes.append(note := [])
+                is_raised = _opens_note(line)
+                if opening and (known or is_raised or not mark.isdigit() if is_small else known and is_raised):
+                    line.text, line.raised = line.text[opening.end() :], []
+                    marks.add(mark)
+                    notes.append(note := [])
                 elif note is None and is_small and is_apart and _goes_on(notes, line):
                     note = notes[-1]
                 if note is not None:
@@ -188,10 +184,13 @@ def _line(row: list[Word], page: int) -> Line:
 def _edges(lines: list[Line], step: float) -> Iterator[tuple[Line, bool]]:
     """The lines of the outer rows, and whether a gap sets each off from the text."""
     heights = sorted({round(line.base) for line in lines})
+    if not heights:
+        return
     found: dict[int, bool] = {}
     for outer in (heights[: EDGE_ROWS + 1], heights[::-1][: EDGE_ROWS + 1]):
         gap = next((n for n, (a, b) in enumerate(pairwise(outer), 1) if abs(a - b) > 1.4 * step), 0)
-        found |= dict.fromkeys(outer[:gap], True) if gap else dict.fromkeys(outer[:1], found.get(outer[0], False))
+        found.setdefault(outer[0], len(heights) == 1)
+        found |= dict.fromkeys(outer[:gap], True)
     yield from ((line, found[round(line.base)]) for line in lines if round(line.base) in found)
 
 
@@ -203,10 +202,6 @@ def _wordings(line: Line) -> list[str]:
         text,
         *(f"{text[: n.start()]}#{int(n[0]) - line.page}{text[n.end() :]}" for n in numbers[:4] + numbers[-1:]),
     ]
-
-
-def _is_heading(line: Line, size: float) -> bool:
-    return line.size * SMALLER > size
 
 
 def _opens_note(line: Line) -> bool:

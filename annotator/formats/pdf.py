@@ -32,7 +32,7 @@ SPELT_OUT = str.maketrans(
 # Old Russian fonts put Windows-1251 letters in the places of Latin-1: «Ââåäåíèå».
 MISPLACED = re.compile("[À-ÿ]{4}")
 TO_CYRILLIC = {code: bytes([code]).decode("cp1251") for code in (0xA8, 0xB8, 0xB9, *range(0xC0, 0x100))}
-LETTERS = re.compile(r"[^\W\d_]+")
+LETTERS = re.compile(r"(?![\x80-\u02ff]+$)[^\W\d_]+")  # but not «ȼɜɟɞɟɧɢɟ», numbers of glyphs taken for letters
 MARKS = ".,;:!?…()[]«»„“”\"'‘’-–—/%№*0123456789\u0301\xad"
 NO_MARKS = str.maketrans(MARKS, " " * len(MARKS))
 
@@ -113,9 +113,12 @@ def _words(layer: pypdfium2.PdfTextPage) -> Iterator[tuple[int, Word]]:
 
 
 def _is_garbled(words: list[str]) -> bool:
-    """Whether most words are no words in any language, or hardly a Russian one is in the dictionary."""
-    sample = " ".join(words[:: len(words) // SAMPLE + 1]).translate(NO_MARKS).split()
+    """Whether most words are no words at all, hardly a Russian one is known, or Latin ones lack vowels."""
+    parts = " ".join(words[:: len(words) // SAMPLE + 1]).translate(NO_MARKS).split()
+    sample = [part for part in parts if len(part) > 2]  # not the signs of formulas
     sound = [w for w in sample if LETTERS.fullmatch(w) and (w[1:] == w[1:].lower() or w.isupper())]
     russian = [word for word in sound if len(word) > 3 and "а" <= word[-1].lower() <= "я"]
     known = Counter(map(dictionary.knows, russian))
-    return 2 * len(sound) < len(sample) or known[False] > 20 + 9 * known[True]
+    latin = "".join(word for word in sound if word.isascii()).lower()
+    mute = len(latin) > 100 + len("".join(russian)) and 4 * sum(map(latin.count, "aeiouy")) < len(latin)
+    return 2 * len(sound) < len(sample) or known[False] > 20 + 9 * known[True] or mute

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from mlcore.language.cleaning import plain_letters
 from mlcore.language.parse import Piece
 
 LONGEST_TITLE = 350  # characters of an entry that may pass without a year, pages or an address
@@ -12,12 +13,12 @@ HEADING = (
     rf"(?i:(?:список )?{USED}{SOURCES}(?: и {USED}{SOURCES})?|библиография|(?:пристатейный )?библиографический список"
     r"|библиографические ссылки|references|bibliography|works cited|literature|literatura|spisok literatury"
     r"|л и т е р а т у р а)"
-).replace(" ", r"[^\S\n]{1,3}")
-AUTHOR = r"[A-ZА-ЯЁ][\w\u0301\u0306\u0308\xad'’-]{1,30},?[^\S\n][A-ZА-ЯЁ]\."
+)
+AUTHOR = r"[A-ZА-ЯЁ][\w'’-]{1,30},? [A-ZА-ЯЁ]\."
 FIRST = r"(?:1[.)]|\[1\])\s{0,3}"
 OPENING = re.compile(
-    rf"^[^\S\n]{{0,80}}(?:(?:\d{{1,2}}\.?[^\S\n])?(?P<heading>{HEADING}(?: ?[/(] ?{HEADING}\)?)?[.:]?"
-    rf"(?=[^\S\n]{{0,80}}$|[^\S\n]{{1,3}}{FIRST}))|(?={FIRST}{AUTHOR}))",
+    rf"^ {{0,80}}(?:(?:\d{{1,2}}\.? )?(?P<heading>{HEADING}(?: ?[/(] ?{HEADING}\)?)?[.:]?"
+    rf"(?= {{0,80}}$| {{1,3}}{FIRST}))|(?={FIRST}{AUTHOR}))",
     re.MULTILINE,
 )
 IMPRINT = re.compile(
@@ -28,16 +29,17 @@ IMPRINT = re.compile(
 )
 CITATION = re.compile(r"\[[^\[\]]{1,200}\]|\([^()]{1,200}\d{4}[^()]{0,30}\)")  # in running text
 ENTRY = re.compile(rf"\s*(?:\d{{1,3}}[.)]\s|\[\d{{1,3}}\]\s|{AUTHOR})")
+PAGES_FOLLOW = re.compile(r"\b(?:[СCPSРТ]|pp?|no|Vol|Вып)\.$")
 LINE = re.compile(r"\S[^\n]*")
 
 
 def reference_lists(text: str) -> Iterator[Piece]:
-    """Each with its heading. Without a heading it takes three numbered entries, the first with an author."""
-    end = 0
-    while opening := OPENING.search(text, end):
-        end, entries = _extent(text, opening.end())
-        if entries >= (1 if opening["heading"] else 3):
-            yield opening.start(), end
+    """Each with its heading. One without needs three numbered entries, and must reach the second half of the text."""
+    view, end = plain_letters(text), 0
+    while opening := OPENING.search(view.text, end):
+        end, entries = _extent(view.text, opening.end())
+        if entries and (opening["heading"] or (entries > 2 and 2 * end > len(view.text))):
+            yield from view.original([(opening.start(), end)])
         end = max(end, opening.end() + 1)
 
 
@@ -59,7 +61,7 @@ def _extent(text: str, start: int) -> tuple[int, int]:
             break
         if places or (is_open and is_next):
             entries += bool(places) and (not entries or bool(ENTRY.match(written)) or not is_next)
-            end, is_open = line_end, bool(places) and written[-1] not in ".)]/"
+            end, is_open = line_end, bool(PAGES_FOLLOW.search(written[-9:]) or (places and written[-1] not in ".)]/"))
     return end, entries
 
 

@@ -6,20 +6,23 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from annotator.formats.pages import FINISHED, SMALLER, Line, body_size, leading
+from mlcore.language import dictionary
 from mlcore.language.cleaning import hyphen_between
 
 NEIGHBOURS = 8  # lines on each side, which show where the column ends
 LONGEST_FLOAT = 60  # paragraphs of a table or a caption that may interrupt a sentence
 WORD = re.compile(r"\w+(?:-\w+)*")
 BROKEN = re.compile(r"(\w{1,40})[-\u2010\u2011\xad]$")
-OPEN_RANGE = re.compile(r"\d[–—]$")
+TIGHT_DASH = re.compile(r"\w[–—]$")
 CAPTION = re.compile(r"(?:Рис(?:унок|\.)|Табл(?:ица|\.)|Fig(?:ure|\.)|Table) ?\d+(?:\.\d+)*(?:\.? [–—А-ЯA-Z]|\.?$)")
+CITED = re.compile(r"[^\[]*\]")  # the rest of «[3. С. 5; 14. С. 7]»
 ITEM = re.compile(r"[•▪●◦\uf0b7]|(?:\d{1,3}|[а-яa-z])[.)] |\[\d{1,3}\] ")
 
 
 def paragraphs(body: list[Line], notes: list[list[Line]]) -> Iterator[str]:
     """Footnotes come after the text."""
     spellings = Counter(word for line in body for word in WORD.findall(line.text.lower()))
+    spellings.update([word.partition("-")[0] + "-" for word in spellings if "-" in word])
     for lines in (*_blocks(body), *filter(None, notes)):
         yield "".join(_joined(line.text, after.text, spellings) for line, after in pairwise(lines)) + lines[-1].text
 
@@ -58,7 +61,7 @@ def _ends_paragraph(line: Line, after: Line, is_full: bool, step: float) -> bool
     finished = FINISHED.search(line.text)
     if below and line.base - after.base > 1.3 * step * line.size:
         return not BROKEN.search(line.text[-41:]) or not after.text[0].islower()
-    if ITEM.match(after.text) and (not is_full or line.text[-1] in ":;"):
+    if ITEM.match(after.text) and (not is_full or (line.text[-1] in ":;" and not CITED.match(after.text))):
         return True
     if after.text[0].islower() and not finished:
         return CAPTION.match(line.text) is not None and not is_full
@@ -74,9 +77,17 @@ def _joined(line: str, after: str, spellings: Counter[str]) -> str:
     """The line with what joins it to the next. The document's own spelling of a word goes before the dictionary's."""
     broken, rest = BROKEN.search(line[-41:]), re.match(r"\w{1,40}", after)
     if not broken or not rest:
-        return line if OPEN_RANGE.search(line[-2:]) else line + " "
+        return line if TIGHT_DASH.search(line[-2:]) else line + " "
     left, right = broken[1], rest[0]
     whole, hyphenated = spellings[f"{left}{right}".lower()], spellings[f"{left}-{right}".lower()]
     if whole != hyphenated and left.isalpha():
         return line[:-1] + ("" if whole > hyphenated else "-")
+    # «ковид-паспорт» like «ковид-диссидент»
+    if (
+        spellings[f"{left.lower()}-"]
+        and len(right) > 3
+        and dictionary.knows(right)
+        and not dictionary.knows(left + right)
+    ):
+        return line[:-1] + "-"
     return line[:-1] + hyphen_between(left, right)

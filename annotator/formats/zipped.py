@@ -112,7 +112,7 @@ def _members(source: Source, allowance: Allowance, passed_over: list[str], depth
     from annotator.formats import SUFFIXES
 
     if not depth:
-        raise Problem("{file} lies in more than {limit} archives. Unpack it.", file=source.name, limit=MAX_DEPTH - 1)
+        raise Problem("{file}: archives can be nested {limit} deep. Unpack it.", file=source.name, limit=MAX_DEPTH)
     archive = opened(source, allowance)
     named = [(_name(entry), entry) for entry in archive.infolist()]
     for inner, entry in sorted(named, key=lambda pair: _natural(pair[0])):

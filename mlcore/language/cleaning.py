@@ -19,6 +19,7 @@ LINE_BREAKS = "\n\r\v\f\x85\u2028\u2029"
 HYPHENS = "\u2010\u2011\u2012\u2013\u2043\u2212\ufe63\uff0d"
 DASHES = "—―\u2500\u2e3a\u2e3b\ufe31\ufe32\ufe58"
 STRESSED = dict(zip("ѐѝЀЍáéóýÁÉÓàèò", "еиЕИаеоуАЕОаео", strict=True))  # Latin ones count inside a Russian word
+PARTICLES = ("то", "либо", "нибудь", "таки")
 USUAL_WIDTH = 70  # of a hard-wrapped line
 
 ODD_SPACE = re.compile(r"\r\n?|[^\S \n]|[\x00-\x08\x0e-\x1b\x7f-\x9f\ud800-\udfff]")
@@ -70,12 +71,18 @@ class View:
         return pieces
 
 
-def clean(text: str) -> View:
+def plain_letters(text: str) -> View:
+    """The first steps of `clean`, which leave lines and dashes as they are."""
     view = View(text)
     view.replace(ODD_SPACE, _plain_space)
     view.replace(INVISIBLE, lambda match: "")
     view.replace(MARKED, _composed)
     view.replace(PRECOMPOSED, lambda match: STRESSED[match[0]])
+    return view
+
+
+def clean(text: str) -> View:
+    view = plain_letters(text)
     view.replace(DASH, _dash_or_hyphen)
     view.replace(HYPHENATION, _hyphen_or_nothing)
     width = _wrap_width(view.text)
@@ -133,7 +140,17 @@ def hyphen_between(left: str, right: str) -> str:
         return ""
     if right in ("и", "или"):
         return "- "
-    return "-" if dictionary.is_compound(left, right) else ""
+    return "-" if _are_two_words(left, right) else ""
+
+
+def _are_two_words(left: str, right: str) -> bool:
+    """Of halves that the dictionary lacks together: «лексико-семантический», «героем-писателем», «больно-то»."""
+    if dictionary.is_compound(left, right):
+        return True
+    is_stem = len(left) < 5 or left[-1] in "оеи"
+    return dictionary.knows(left) and (
+        right in PARTICLES or (not is_stem and len(right) > 4 and dictionary.knows(right))
+    )
 
 
 def _restored_break(match: re.Match[str]) -> str:
