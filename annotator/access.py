@@ -10,10 +10,10 @@ from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponseBase
-from django.shortcuts import get_object_or_404
+from django.http import Http404, HttpRequest, HttpResponseBase
 
-from annotator.models import ApiToken, Member, Project
+from annotator.models import ApiToken, Member, ModelVersion, Project
+from annotator.prepared import prepared
 
 View = Callable[..., HttpResponseBase]
 
@@ -25,14 +25,31 @@ def projects_of(user: Any) -> QuerySet[Project]:
 
 def member_for(user: Any, slug: str, role: str) -> Member:
     """An outsider gets 404, and a member of a lesser role 403. The administrator manages every project."""
-    if user.is_superuser:
-        return Member(user=user, project=get_object_or_404(projects_of(user), slug=slug), role="manager")
-    members = Member.objects.select_related("project").filter(project__deleted=None)
-    member = get_object_or_404(members, user=user, project__slug=slug)
-    member.user = user
+    found = _named(slug)
+    roles = ["manager"] if user.is_superuser else found and _roles(found[0].pk, user.pk)
+    if not (found and roles):
+        raise Http404
+    member = Member(user=user, project=(project := found[0]), role=roles[0])
+    if project.version_id:
+        project.version = next(iter(_brief_version(project.version_id)), None)
     if not member.may(role):
         raise PermissionDenied
     return member
+
+
+@prepared
+def _named(slug: str) -> QuerySet[Project]:
+    return Project.objects.filter(slug=slug, deleted=None)
+
+
+@prepared
+def _roles(project: int, user: int) -> QuerySet[Member, str]:
+    return Member.objects.filter(project=project, user=user).values_list("role", flat=True)
+
+
+@prepared
+def _brief_version(pk: int) -> QuerySet[ModelVersion]:
+    return ModelVersion.objects.filter(pk=pk).defer("settings", "scores", "libraries")
 
 
 def project_page(role: str) -> Callable[[View], View]:

@@ -3,14 +3,18 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotator import consensus, schemes
 from annotator.models import Answer, Member, Project, Turn, Unit
+from annotator.models.answers import answers_on, turns_on
+from annotator.prepared import prepared, save
 from annotator.queue import LEASE
 from annotator.suggestions import opinion, pool_scores
 from annotator.tasks import RETRAIN
+from annotator.writing import writing
 from mlcore.problem import Problem
 
 UNCHECKED = object()
@@ -57,8 +61,10 @@ def save_answer(
     if suggestion:
         answer.suggestion = recorded(project, suggestion)
     try:
-        with transaction.atomic():
-            stored = store(answer, Unit.objects.of(project).select_for_update(of=["self"]).get(pk=unit), replaces)
+        with writing():
+            if not (found := _locked_unit(project.pk, unit)):
+                raise Unit.DoesNotExist
+            stored = store(answer, found[0], replaces)
     except IntegrityError:
         raise reused(key) from None
     RETRAIN.enqueue_once(project)
@@ -66,7 +72,7 @@ def save_answer(
 
 
 def store(answer: Answer, unit: Unit, replaces: object) -> Answer:
-    earlier = list(Answer.objects.filter(unit=unit).order_by("pk"))
+    earlier = answers_on([unit.pk])
     own = [other for other in earlier if other.user_id == answer.user_id]
     if repeated := next((other for other in own if other.key == answer.key), None):
         if (repeated.state, repeated.labels, repeated.spans) != (answer.state, answer.labels, answer.spans):
@@ -77,7 +83,7 @@ def store(answer: Answer, unit: Unit, replaces: object) -> Answer:
         raise Stale(latest)
     check(answer, unit)
 
-    turns = list(Turn.objects.filter(unit=unit))
+    turns = turns_on([unit.pk])
     turn = next((turn for turn in turns if turn.user_id == answer.user_id), None)
     if turn is None:
         turn = Turn(project_id=unit.project_id, unit=unit, user=answer.user, reason="reading")
@@ -85,16 +91,21 @@ def store(answer: Answer, unit: Unit, replaces: object) -> Answer:
     # Undoing an answer gives its place back to the same person.
     undone = answer.state == Answer.State.WITHDRAWN and not unit.retired and not answer.adjudicated
     turn.state, turn.expires = (Turn.State.HELD, timezone.now() + LEASE) if undone else (Turn.State.ANSWERED, None)
-    turn.save()
+    save(turn, ["state", "expires"])
     answer.reason = answer.reason or turn.reason
     # Once a unit has an answer, the model may have learnt it.
     if unit.unaided(project := answer.project) and not answer.suggestion and not earlier:
         hidden = opinion(project, pool_scores(project.version), unit)
         answer.withheld = hidden and recorded(project, hidden)
-    answer.save()
+    save(answer)
     consensus.settle(unit, [*earlier, answer], sum(turn.state == Turn.State.HELD for turn in turns))
-    unit.save(update_fields=consensus.FIELDS)
+    save(unit, consensus.FIELDS)
     return answer
+
+
+@prepared
+def _locked_unit(project: int, unit: int) -> QuerySet[Unit]:
+    return Unit.objects.of(project).select_for_update(of=["self"]).filter(pk=unit)
 
 
 def recorded(project: Project, suggestion: Mapping[str, Any]) -> dict[str, Any]:

@@ -30,8 +30,8 @@ def ahead_of(member: Member) -> Q:
 
 
 def hidden_from(member: Member, unit_ids: Iterable[int]) -> set[int]:
-    hidden = hidden_units(member).values_list("pk", flat=True)
-    return {unit for batch in batches(map(int, unit_ids)) for unit in hidden.filter(pk__in=batch)}
+    found = (hidden_units(member).filter(pk__in=batch) for batch in batches(map(int, unit_ids)))
+    return {unit for hidden in found for unit in hidden.values_list("pk", flat=True)}
 
 
 def look_at_all(member: Member) -> None:

@@ -1,15 +1,17 @@
 """Units as the labelling screen gets them, with only what this person may see."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Substr
 from django.utils.translation import gettext
 from django.utils.translation import gettext_noop as _
 
 from annotator.blindness import hidden_from
 from annotator.models import Answer, Assignment, Document, Member, Project, Turn, Unit
+from annotator.models.answers import answers_on, turns_on
+from annotator.prepared import prepared
 from annotator.suggestions import coded_spans, suggestions_for
 from mlcore.language.tokens import words
 
@@ -44,10 +46,10 @@ class Sight:
     def __init__(self, member: Member, units: Sequence[Unit]) -> None:
         self.member, self.project = member, member.project
         old_ids = {pk for unit in units for pk in unit.predecessors or ()}
-        self.predecessors = Unit.objects.in_bulk(old_ids)
+        self.predecessors = Unit.objects.in_bulk(old_ids) if old_ids else {}
         answered = [u for u in (*units, *self.predecessors.values()) if u.state != Unit.State.UNSEEN or u.retired]
-        own = Answer.objects.filter(unit__in=[*old_ids, *(u.pk for u in units)], adjudicated=False).order_by("pk")
-        self.answers = {answer.unit_id: answer for answer in own if answer.user_id == member.user_id}
+        given = answers_on([*old_ids, *(unit.pk for unit in units)])
+        self.answers = {x.unit_id: x for x in given if x.user_id == member.user_id and not x.adjudicated}
         self.hidden = hidden_from(member, [unit.pk for unit in answered if member.researches])
 
     def labels(self, unit: Unit, own_only: bool = False) -> list[str] | None:
@@ -80,8 +82,11 @@ class Sight:
 
 def items(member: Member, unit_ids: Sequence[int]) -> list[Item]:
     """In the order given, each with its context."""
-    found = Unit.objects.of(member.project).select_related("document").defer("document__text").in_bulk(unit_ids)
+    found = {unit.pk: unit for unit in _units(member.project.pk, unit_ids)}
     units = [found[pk] for pk in unit_ids if pk in found]
+    documents = {document.pk: document for document in _documents({unit.document_id for unit in units})}
+    for unit in units:
+        unit.document = documents[unit.document_id]
     around = {unit.pk: neighbours(unit) for unit in units}
     sight = Sight(member, [neighbour for near in around.values() for neighbour in near])
     passages = {unit.pk: passage(unit.document_id, around[unit.pk]) for unit in units}
@@ -126,8 +131,7 @@ def neighbours(unit: Unit) -> list[Unit]:
     if unit.start == 0 and unit.end == unit.document.length:
         return [unit]
     first = min(unit.sentence, unit.start - BEFORE)
-    reach = (first - LONG_SENTENCE, unit.end + LONG_SENTENCE)
-    near = list(Unit.objects.filter(document=unit.document_id, retired=False, start__range=reach).order_by("start"))
+    near = _between(unit.document_id, first - LONG_SENTENCE, unit.end + LONG_SENTENCE)
     previous = max((other.sentence for other in near if other.sentence < unit.sentence), default=first)
     live = [other for other in near if other.sentence >= min(first, previous)]
     if unit.retired:
@@ -139,13 +143,14 @@ def neighbours(unit: Unit) -> list[Unit]:
 def passage(document_id: int, units: Sequence[Unit]) -> Item:
     """Cut in the database, since a document may be a novel."""
     start, end = min((unit.start for unit in units), default=0), max((unit.end for unit in units), default=0)
-    part = Document.objects.filter(pk=document_id).values_list(Substr("text", start + 1, end - start), flat=True)
-    return {"start": start, "text": part.get()}
+    return {"start": start, "text": _part(document_id, start + 1, end - start)[0]}
 
 
 def described(sight: Sight, units: Sequence[Unit], passages: dict[int, Item]) -> list[Item]:
     project = sight.project
-    turns = {turn.unit_id: turn for turn in Turn.objects.filter(unit__in=units, user=sight.member.user)}
+    turns = {
+        turn.unit_id: turn for turn in turns_on([unit.pk for unit in units]) if turn.user_id == sight.member.user_id
+    }
     suggestions = suggestions_for(project, units)
     found = []
     for unit in units:
@@ -183,3 +188,23 @@ def answer_json(project: Project, answer: Answer | None) -> Item | None:
         return None
     labels, spans = project.coded(answer.labels), coded_spans(project, answer.spans)
     return {"key": answer.key, "state": answer.state, "labels": labels, "spans": spans, "note": answer.note}
+
+
+@prepared
+def _units(project: int, ids: Collection[int]) -> QuerySet[Unit]:
+    return Unit.objects.of(project).filter(pk__in=ids)
+
+
+@prepared
+def _documents(ids: Collection[int]) -> QuerySet[Document]:
+    return Document.objects.filter(pk__in=ids).defer("text")
+
+
+@prepared
+def _between(document: int, first: int, last: int) -> QuerySet[Unit]:
+    return Unit.objects.filter(document=document, retired=False, start__gte=first, start__lte=last).order_by("start")
+
+
+@prepared
+def _part(document: int, position: int, length: int) -> QuerySet[Document, str]:
+    return Document.objects.filter(pk=document).values_list(Substr("text", position, length), flat=True)

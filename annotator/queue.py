@@ -5,13 +5,15 @@ from datetime import datetime, timedelta
 
 from django.contrib.auth.models import User
 from django.db import connection, transaction
-from django.db.models import F, Q
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from annotator import consensus
 from annotator.models import Answer, Member, Turn, Unit
 from annotator.models.corpus import BLIND
-from annotator.people.offers import Offer, Offers, first
+from annotator.people.offers import Offer, Offers
+from annotator.prepared import prepared, save
+from annotator.writing import writing
 
 LEASE = timedelta(minutes=15)
 RECHECK = {"state": Turn.State.LOOKED, "reason": "recheck"}  # a turn that waits for a second look; an answer ends it
@@ -29,21 +31,17 @@ def lease_next(member: Member, count: int, have: Collection[int] = ()) -> list[i
 
 def lease_in_order(member: Member, count: int, offers: Offers) -> list[int]:
     """Units already held, then those sent, those that wait for another answer, one's own documents, head and tail."""
-    have = offers.have
-    with transaction.atomic():
+    have, project = offers.have, member.project.pk
+    with writing(durable=False):
         wait_for_own_requests(member)
         now = timezone.now()
-        leases = Turn.objects.filter(project=member.project, expires__isnull=False)
-        found = sorted(leases.annotate(over=Q(expires__lt=now)).values_list("pk", "unit", "user", "over"))
-        release([pk for pk, _, _, over in found if over])
-        mine = {unit: pk for pk, unit, user, over in found if user == member.user_id and not over}
-        units = [unit for unit in mine if unit not in have][:count]
-        if units:
-            Turn.objects.filter(pk__in=[mine[unit] for unit in units], state=Turn.State.HELD).update(
-                expires=now + LEASE
-            )
-        again = Turn.objects.filter(project=member.project, user=member.user, unit__retired=False, **RECHECK)
-        units += again.exclude(unit__in=have).order_by("pk").values_list("unit", flat=True)[: count - len(units)]
+        release(_expired(project, now))
+        held = [turn for turn in _held(project, member.user_id, now) if turn.unit_id not in have][:count]
+        if held:
+            Turn.objects.filter(pk__in=[turn.pk for turn in held], state=Turn.State.HELD).update(expires=now + LEASE)
+        units = [turn.unit_id for turn in held]
+        if len(units) < count:
+            units += _rechecks(project, member.user_id, have, count=count - len(units))
         for source in (offers.sent, offers.awaited, offers.assigned, offers.head, offers.tail):
             if len(units) < count:
                 units += take(member, source(count - len(units)), now)
@@ -52,14 +50,13 @@ def lease_in_order(member: Member, count: int, offers: Offers) -> list[int]:
 
 def lease_these(member: Member, unit_ids: Collection[int], reason: str = "reading") -> list[int]:
     """Lease those of the units that are free, and give their ids."""
-    with transaction.atomic():
+    with writing(durable=False):
         wait_for_own_requests(member)
         now = timezone.now()
         leases = Turn.objects.filter(unit__in=unit_ids, project=member.project, state=Turn.State.HELD)
         leases.filter(user=member.user).update(expires=now + LEASE)
         release(leases.filter(expires__lt=now).values_list("pk", flat=True))
-        free = Offers(member).open.filter(pk__in=unit_ids, batch__project=member.project)
-        return take(member, first(free, len(unit_ids), reason), now)
+        return take(member, Offers(member).among([(unit, reason, None) for unit in unit_ids], len(unit_ids)), now)
 
 
 def send(member: Member, unit_ids: Collection[int]) -> tuple[int, int]:
@@ -82,10 +79,12 @@ def send(member: Member, unit_ids: Collection[int]) -> tuple[int, int]:
 def take(member: Member, offers: Sequence[Offer], now: datetime) -> list[int]:
     """The offered rows are locked: by PostgreSQL one by one, and by SQLite's single writer all at once."""
     units = [unit for unit, _, _ in offers]
-    if units:
-        Unit.objects.filter(pk__in=units).update(free=F("free") - 1)
-        lease = {"project": member.project, "user": member.user, "state": Turn.State.HELD, "expires": now + LEASE}
-        Turn.objects.bulk_create(Turn(unit_id=u, reason=why, reason_label=label, **lease) for u, why, label in offers)
+    for unit in _places(units) if units else ():
+        unit.free -= 1
+        save(unit, ["free"])
+    lease = {"project": member.project, "user": member.user, "state": Turn.State.HELD, "expires": now + LEASE}
+    for pk, reason, label in offers:
+        save(Turn(unit_id=pk, reason=reason, reason_label=label, **lease))
     return units
 
 
@@ -113,4 +112,31 @@ def resettle(unit: Unit) -> None:
 def wait_for_own_requests(member: Member) -> None:
     """So that two tabs of one person cannot take two places on a unit."""
     if connection.features.has_select_for_update:
-        User.objects.select_for_update(no_key=True).values_list("pk").get(pk=member.user_id)
+        _locked_user(member.user_id)
+
+
+@prepared
+def _locked_user(user: int) -> QuerySet[User, int]:
+    return User.objects.select_for_update(no_key=True).filter(pk=user).values_list("pk", flat=True)
+
+
+@prepared
+def _expired(project: int, now: datetime) -> QuerySet[Turn, int]:
+    return Turn.objects.filter(project=project, expires__isnull=False, expires__lt=now).values_list("pk", flat=True)
+
+
+@prepared
+def _held(project: int, user: int, now: datetime) -> QuerySet[Turn]:
+    leases = Turn.objects.filter(project=project, user=user, state=Turn.State.HELD, expires__gte=now)
+    return leases.only("unit").order_by("pk")
+
+
+@prepared
+def _rechecks(project: int, user: int, have: Collection[int], *, count: int) -> QuerySet[Turn, int]:
+    again = Turn.objects.filter(project=project, user=user, unit__retired=False, **RECHECK)
+    return again.exclude(unit__in=have).order_by("pk").values_list("unit", flat=True)[:count]
+
+
+@prepared
+def _places(units: Collection[int]) -> QuerySet[Unit]:
+    return Unit.objects.filter(pk__in=units).only("free")

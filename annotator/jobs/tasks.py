@@ -7,10 +7,13 @@ from datetime import timedelta
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotator.models import Job, Project, Worker
+from annotator.prepared import prepared
 from annotator.problems import restored
+from annotator.writing import writing
 from mlcore.problem import Problem
 
 # Each lane has its own worker, so none waits for another. The figure is how often it looks for jobs, in seconds.
@@ -38,9 +41,10 @@ class Task:
     def enqueue_once(self, project: Project, **params: Any) -> None:
         """A burst of calls makes one job. Call it after committing what the job should see."""
         key = f"{self.name}:{project.pk}"
-        if not Job.objects.filter(state=Job.State.QUEUED, lane=self.lane, key=key).exists():
+        if not _waiting(self.lane, key):
             job = Job(project=project, task=self.name, lane=self.lane, key=key, params=params)
-            Job.objects.bulk_create([job], ignore_conflicts=True)
+            with writing(durable=False):
+                Job.objects.bulk_create([job], ignore_conflicts=True)
 
     def ask(self, project: Project | None, timeout: float = 60, **params: Any) -> Any:
         """Wait for a worker's answer. The job, which may hold a pasted text, is not kept."""
@@ -59,6 +63,11 @@ class Task:
         if error:
             raise restored(error)
         return result
+
+
+@prepared
+def _waiting(lane: str, key: str) -> QuerySet[Job, int]:
+    return Job.objects.filter(state=Job.State.QUEUED, lane=lane, key=key).values_list("pk", flat=True)
 
 
 def worker_name(lane: str, pid: int) -> str:

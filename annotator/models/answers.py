@@ -1,5 +1,7 @@
 """What people say about units, and whose turn it is."""
 
+from collections.abc import Collection
+
 from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import Q
@@ -7,6 +9,7 @@ from django.utils import timezone
 
 from annotator.models.corpus import Unit
 from annotator.models.projects import Project
+from annotator.prepared import prepared
 
 
 class Answer(models.Model):
@@ -97,3 +100,14 @@ class Proposal(models.Model):
 
     def __str__(self) -> str:
         return f"{self.user_id} on unit {self.unit_id}"
+
+
+@prepared
+def answers_on(units: Collection[int]) -> models.QuerySet[Answer]:
+    """Oldest first."""
+    return Answer.objects.filter(unit__in=units).order_by("pk")
+
+
+@prepared
+def turns_on(units: Collection[int]) -> models.QuerySet[Turn]:
+    return Turn.objects.filter(unit__in=units)

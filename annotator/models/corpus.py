@@ -86,7 +86,7 @@ class StoredParse(models.Model):
 
 
 class Units(models.QuerySet["Unit"]):
-    def of(self, project: Project) -> "Units":
+    def of(self, project: Project | int) -> "Units":
         """Retired ones too."""
         return self.filter(project=project, batch__published=True)
 

@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from annotator.prepared import prepared
 from annotator.presets import ACTIONS
 from mlcore.actions.notation import builtin_source
 from mlcore.corpus import Scheme
@@ -60,7 +61,7 @@ class Project(models.Model):
     @cached_property
     def all_labels(self) -> list["Label"]:
         """Retired ones too, for old answers refer to them."""
-        return list(self.label_set.all())
+        return _labels_of(self.pk)
 
     @cached_property
     def labels(self) -> list["Label"]:
@@ -138,6 +139,11 @@ def heirs(labels: Iterable[Label]) -> dict[int, int | None]:
         while heir is not None and heir in merged:
             found[pk] = heir = merged[heir]
     return found
+
+
+@prepared
+def _labels_of(project: int) -> models.QuerySet[Label]:
+    return Label.objects.filter(project=project)
 
 
 class Member(models.Model):
