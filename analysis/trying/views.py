@@ -121,7 +121,7 @@ def page(request: HttpRequest, member: Member, pk: int | None = None) -> HttpRes
         "text": text,
         "job": job,
         "limits": {"short": SHORT_TEXT, "longest": LONGEST_TEXT, "megabytes": MEGABYTES, "shown": SHOWN_CHARACTERS},
-        "suffixes": [suffix for suffix in formats.SUFFIXES if suffix],
+        "suffixes": [*filter(None, formats.SUFFIXES), ".zip"],
     }
     try:
         if request.method == "POST":

@@ -12,7 +12,7 @@ from statistics import median
 from typing import NamedTuple
 
 EDGE_ROWS = 3  # at the top and at the bottom, where running heads are sought
-SMALLER = 0.94  # of the body's type
+SMALLER, LARGER = 0.94, 1.15  # of the body's type
 SHARED_ROWS = 6  # that must break at one place to be two columns
 PAGE_NUMBER = re.compile(
     r"[-–—~\[( ]*(?:(?i:стр|с|p)\.? ?|(?i:страница|page) )?(?:\d{1,4}|[ivx]{1,6})(?: ?(?:из|of|/) ?\d{1,4})?[-–—~\]) ]*"
@@ -91,8 +91,10 @@ def without_running_heads(pages: list[Page]) -> None:
 
     def recurs(line: Line, apart: bool) -> bool:
         near = [round(line.base / 4) + shift for shift in (-1, 0, 1)]
-        count = max(len(set().union(*(seen.get((w, height), ()) for height in near))) for w in _wordings(line))
-        return line.size * SMALLER <= size and count >= (2 if apart else max(3, len(pages) // 3))
+        is_large = line.size > LARGER * size and not PAGE_NUMBER.fullmatch(line.text)
+        wordings = _wordings(line)[: 1 if is_large else None]  # «Глава 2» on page 2 is a heading
+        count = max(sum(len(seen.get((wording, height), ())) for height in near) for wording in wordings)
+        return count >= (2 if apart and not is_large else max(3, len(pages) // 3))
 
     running = {id(line) for line, apart in edges if not _opens_note(line) and recurs(line, apart)}
     running |= {id(line) for line, apart in edges if apart and PAGE_NUMBER.fullmatch(line.text)}

@@ -72,6 +72,14 @@ def test_headings_stay_even_if_every_page_opens_with_one(paragraphs):
     assert {"Глава 1", "Глава 2", "Глава 3"} < set(paragraphs(pdf(*pages), "a.pdf"))
 
 
+def test_a_head_in_larger_type_and_a_number_close_under_the_text_go_too(paragraphs):
+    pages = [
+        [at(50, 730, "Записки о языке", 12), *column(LINES[5 * n : 5 * n + 5]), at(50, 638, str(n + 7), 12)]
+        for n in range(3)
+    ]
+    assert paragraphs(pdf(*pages), "a.pdf") == [PROSE]
+
+
 def test_an_old_font_with_cyrillic_in_latin_places_is_put_right(paragraphs):
     assert paragraphs(pdf(column(LINES), letters={code: chr(code) for code in CP1251}), "a.pdf") == [PROSE]
 
