@@ -32,6 +32,8 @@ def file_for(member: Member, format: str, content: str = "", split: str = "", lo
     """Predictions on the member's blind units are left out, unless they `look` and so give those units up."""
     if format == "label-studio-config":  # it holds the labels' codes alone
         return exporting.export(member.project, format)
+    if format in exporting.PARSED:
+        exporting.check_analysed(member.project)  # before any unit is given up
     withheld = _hidden(member, split) if content == "predictions" else None
     if withheld is None:
         if _answered(member, split).exists():

@@ -12,13 +12,15 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 from annotator import consensus
 from annotator.formats import WRITERS
 from annotator.formats.flat import Layout, cell
-from annotator.models import Answer, Batch, Document, Project, Unit
+from annotator.models import Answer, Batch, Document, Project, StoredParse, Unit
 from annotator.models.corpus import pieces_of
 from annotator.predictions import Predictions
 from annotator.rows import fetch
 from annotator.storing import Vote
-from mlcore.records import Record, clause_entries
+from mlcore.problem import Problem
+from mlcore.records import PARSE, Record, clause_entries
 
+PARSED = ["conllu"]  # formats that are written from the documents' parses
 CONTENTS = ["agreed", "answers", "predictions"]
 DOCUMENTS_AT_ONCE = 2000
 CHARACTERS_AT_ONCE = 2_000_000
@@ -57,7 +59,8 @@ def export(project: Project, format: str, choice: Choice | None = None) -> Itera
     if writer.flat and not choice.content:
         choice = choice._replace(content="agreed")
     chunk = bytearray()
-    for part in writer.write(records(project, choice), _layout(project, choice) if writer.flat else Layout()):
+    found = records(project, choice, parsed=format in PARSED)
+    for part in writer.write(found, _layout(project, choice) if writer.flat else Layout()):
         chunk += part
         if len(chunk) > CHUNK_BYTES:
             yield bytes(chunk)
@@ -65,14 +68,16 @@ def export(project: Project, format: str, choice: Choice | None = None) -> Itera
     yield bytes(chunk)
 
 
-def records(project: Project, choice: Choice | None = None) -> Iterator[Record]:
+def records(project: Project, choice: Choice | None = None, parsed: bool = False) -> Iterator[Record]:
     """In the order of import. A document that is split by passage keeps its whole text, and one side's units."""
-    choice = choice or Choice()
+    choice, batches = choice or Choice(), list(_batches(project).values_list("pk", flat=True))
+    if parsed:
+        check_analysed(project)
     predictions = Predictions.required(project) if choice.content == "predictions" else None
     marker = Marker(project, answers=choice.content in ("", "answers"))
     whole = project.unit == "text"
     answers = [] if predictions else [f"answer__{name}" for name in (*Vote._fields, *DETAILS)]
-    for batch, ids in _portions(project):
+    for batch, ids in _portions(batches):
         documents = Document.objects.filter(batch=batch, pk__range=ids).order_by("pk")
         portion = Q(batch=batch, document__gte=ids[0], document__lte=ids[1])
         units = Unit.objects.filter(portion, _on_side(choice))
@@ -83,6 +88,7 @@ def records(project: Project, choice: Choice | None = None) -> Iterator[Record]:
         # One statement reads units with their answers, so a split that happens meanwhile is seen whole or not at all.
         rows = fetch(units.order_by("document", "start", "pk", *(["answer"] if answers else [])), *UNIT, *answers)
         rows_of = {document: list(own) for document, own in groupby(rows, itemgetter(0))}
+        parses = dict(fetch(StoredParse.objects.filter(document__in=documents), "pk", "data")) if parsed else {}
         for pk, name, text, split, meta in fetch(documents, "pk", "name", "text", "split", "meta"):
             if choice.split and pk not in rows_of:
                 continue
@@ -91,7 +97,16 @@ def records(project: Project, choice: Choice | None = None) -> Iterator[Record]:
                 # PostgreSQL keeps keys in an order of its own.
                 record["meta"] = orjson.loads(orjson.dumps(orjson.loads(meta), option=orjson.OPT_SORT_KEYS))
             record |= marker.marks(rows_of[pk], text) if whole else marker.parts(rows_of.get(pk, []), text, split)
-            yield record
+            yield record | {PARSE: bytes(parses[pk])} if parsed else record
+
+
+def unanalysed(project: Project) -> QuerySet[Document]:
+    return Document.objects.of(project).filter(storedparse=None)
+
+
+def check_analysed(project: Project) -> None:
+    if waiting := unanalysed(project).count():
+        raise Problem("Some documents are still being analysed ({count}). Try again when that is done.", count=waiting)
 
 
 class Marker:
@@ -198,9 +213,9 @@ def _standing(project: Project, choice: Choice) -> QuerySet[Answer]:
     return answers.filter(Q(unit__split=choice.split) if choice.split else Q()).exclude(state=Answer.State.WITHDRAWN)
 
 
-def _portions(project: Project) -> Iterator[tuple[int, tuple[int, int]]]:
+def _portions(batches: list[int]) -> Iterator[tuple[int, tuple[int, int]]]:
     """A batch with the first and last id of some of its documents."""
-    for batch in list(_batches(project).values_list("pk", flat=True)):
+    for batch in batches:
         last = 0
         while sizes := fetch(
             Document.objects.filter(batch=batch, pk__gt=last).order_by("pk")[:DOCUMENTS_AT_ONCE], "pk", "length"

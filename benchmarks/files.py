@@ -67,10 +67,10 @@ def main() -> None:
         print("baseline: import {:.2f} s, export {:.2f} s".format(*baseline(home / "texts.jsonl", home)))
         klauza(home, "migrate")
         source = home / "texts.jsonl"
-        for kind in ("jsonl", "csv"):
-            if kind == "csv":
+        for kind in ("jsonl", "csv", "xlsx"):
+            if kind != "jsonl":
                 klauza(home, "export", "jsonl", "--format", kind)
-                source = (home / "output").rename(home / "texts.csv")
+                source = (home / "output").rename(home / f"texts.{kind}")
             seconds, waited = klauza(home, "import", kind, source)
             exported, _ = klauza(home, "export", kind, "--format", kind)
             print(f"{kind}: import {seconds:.2f} s (a writer waited {waited:.2f} s at most), export {exported:.2f} s")

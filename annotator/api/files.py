@@ -106,9 +106,8 @@ def download(request: Request, member: Member, kind: str) -> StreamingHttpRespon
     writer, query = WRITERS[kind], validated(ExportQuery, request.query_params)
     chunks = downloading.file_for(member, kind, **query)
     name = "-".join(filter(None, [member.project.slug, query["content"], query["split"]]))
-    binary = writer.suffix in ("xlsx", "zip")
     return StreamingHttpResponse(
         chain([next(chunks)], chunks),  # so that an early refusal is still a reply, not a broken file
-        content_type=writer.media_type if binary else f"{writer.media_type}; charset=utf-8",
+        content_type=writer.media_type if kind == "xlsx" else f"{writer.media_type}; charset=utf-8",
         headers={"Content-Disposition": content_disposition_header(True, f"{name}.{writer.suffix}")},
     )

@@ -84,7 +84,7 @@ class RowReader:
         return {"answers": [answer]}
 
     def _marks(self, by_model: str, *cells: str) -> Record:
-        named = [cell for cell in cells[: len(self.lists)] if cell.strip()]
+        named = [cell for cell in cells[: len(self.lists)] if cell.strip() and not self._missing(cell)]
         flags = [
             (code, _flag(cell, code)) for (_, code), cell in zip(self.flags, cells[len(self.lists) :], strict=True)
         ]
@@ -95,6 +95,10 @@ class RowReader:
         answer = {"labels": labels, "unknown": unknown, "model_labelled": _flag(by_model, flat.MODEL_LABELLED) == "1"}
         # A tie is two answers that differ. Dealing the tied labels out keeps each fit for a one-label project.
         return {"answers": [answer | {"labels": labels + ties[n::2]} for n in (0, 1)]} if ties else answer
+
+    def _missing(self, cell: str) -> bool:
+        """How R and pandas write an empty cell. A project that takes its labels from the file may mean it as one."""
+        return cell in ("NA", "NaN", "nan") and bool(self.labels) and not code_of(cell, self.labels)
 
     def _named(self, cell: str) -> list[str]:
         if isinstance(cell, Number) and not self.labels:

@@ -22,6 +22,7 @@ FLAGS = {
     **dict.fromkeys(["0", "0.0", "0,0", "0.00", "0,00", "false", "ложь", "no", "нет", "-", "–", "—"], "0"),
     **dict.fromkeys([flat.TIE, "0,5"], flat.TIE),
     **dict.fromkeys(["na", "n/a", "nan", "null"], flat.UNKNOWN),
+    **{f"{n}{zeros}e+00": n for n in "01" for zeros in ("", ".0", ",0", ".00", ",00")},
     "": "",
 }
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from annotator.formats import flat
+from annotator.formats.legibility import check_legible
 from annotator.formats.names import HEADINGS, Number
 from annotator.formats.source import MAX_FILE_BYTES, Numbered, Source
 from annotator.formats.tables import HEADER_WITHIN, Table, header_among, records_of, table_of
@@ -17,6 +18,7 @@ from mlcore.records import Record
 
 DELIMITERS = [",", ";", "\t", "|"]
 ONE_COLUMN = "none"
+FENCE = "```"
 TEXT_HEADING = rf"[^\S\t]{{0,9}}\"?\s{{0,9}}(?:{HEADINGS['text'].replace(', ', '|')})[^\S\t]{{0,9}}\"?[^\S\t]{{0,9}}"
 # The heading of the texts' column, with the same delimiter or the line's edge on either side.
 HEADER = re.compile(rf"([,;\t|]){TEXT_HEADING}(?:\1|$)|^{TEXT_HEADING}(?:([,;\t|])|$)", re.IGNORECASE)
@@ -32,6 +34,8 @@ def read(source: Source) -> Numbered:
 
 
 def table(source: Source, header_line: int, delimiter: str, most_rows: int | None = None) -> Table:
+    if not source.reading.encoding:
+        check_legible(source.data, source.encoding, source.name)
     above = max(header_line - 1, 1 if DECLARED.match(source.text) else 0)
     return table_of(source, header_line, islice(_rows(source, above, delimiter), most_rows))
 
@@ -74,7 +78,10 @@ def _delimiter(sample: str) -> str:
 
 
 def _rows(source: Source, above: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    lines = islice(io.StringIO(source.text, newline=""), above, None)
+    text = source.text
+    if any(line.startswith(FENCE) for line in _top(text)[:above]):  # copied from a chat or a Markdown page
+        text = text.rstrip().removesuffix(f"\n{FENCE}")
+    lines = islice(io.StringIO(text, newline=""), above, None)
     delimiter = "\0" if delimiter == ONE_COLUMN else delimiter  # no text has a NUL
     reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
     line = above + 1

@@ -84,9 +84,11 @@ def records_of(table: Table) -> Numbered:
         for line, cells in table.rows:
             if table.check:
                 table.check(cells)
+            if line == table.rows[-1][0] and not reader.exact:
+                name = cells[reader.column["text"]].strip() or next(filter(str.strip, cells))
+                if folded(name).strip(":") in TOTALS:
+                    raise Problem("“{value}” looks like a row of totals. Remove it.", value=name)
             record, marks = reader.read(cells)
-            if line == table.rows[-1][0] and not reader.exact and folded(record["text"]).strip(":") in TOTALS:
-                raise Problem("“{value}” looks like a row of totals. Remove it.", value=record["text"])
             if "annotator" in reader.column:
                 if (unit := reader.unit(cells)) in units:
                     _add_answers(*units[unit], record, marks)

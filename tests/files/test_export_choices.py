@@ -7,11 +7,12 @@ import pytest
 from django.core.management import call_command
 
 from annotator.exporting import Choice, counts, export
-from annotator.formats import WRITERS
+from annotator.formats import WRITERS, Writer
 from annotator.labels.editing import retire
 from annotator.models import Answer, Label, Member, Project, Turn, Unit
 from annotator.schemes import add_labels
 from annotator.views.files import _writers
+from mlcore.problem import Problem
 from tests.conftest import signed_in
 
 ANSWERS = [
@@ -156,6 +157,15 @@ def test_a_wrong_choice_and_a_missing_model_are_refused(researcher):
     api = "/api/projects/actions/export/"
     assert researcher.get(api + "?split=dev").status_code == researcher.get(api + "csv/?content=x").status_code == 400
     assert "no model" in researcher.post(api + "predict/").json()["detail"]
+
+
+def test_conllu_is_written_from_stored_parses_and_waits_for_them(load, monkeypatch):
+    monkeypatch.setitem(WRITERS, "conllu", Writer("conllu_writing:write", "conllu", "text/plain"))
+    project = load(TEXTS[:1])
+    with pytest.raises(Problem, match="still being analysed"):
+        file_of(project, "conllu")
+    call_command("export", project.slug, format="conllu", stdout=(printed := io.StringIO()))
+    assert "\tтает\tтаять\tVERB\t" in printed.getvalue()
 
 
 def test_the_page_says_what_every_format_is_for():

@@ -18,6 +18,9 @@ def test_a_manager_corrects_a_table_imports_it_and_downloads_it(page, server, wr
     expect(page.locator("[data-value=duplicate_ids]")).to_have_text("фразы-3")
 
     page.goto("/projects/tables/export/")
+    expect(page.locator("#rows")).to_have_text("4")
+    page.check("[value=answers]")
+    expect(page.locator("#rows")).to_have_text("2")
     with page.expect_download() as download:
         page.get_by_role("link", name="JSON", exact=True).click()
     labels = [record.get("labels") for record in json.loads(download.value.path().read_bytes())]

@@ -24,6 +24,9 @@ def test_a_table_is_read_in_any_russian_encoding(read, encoding):
         "sep=;\r\n" + TABLE,
         "Корпус, 2026 год;\r\n;\r\n" + TABLE + ";\r\n\r\n",
         TABLE.replace("\r\n", "\r"),
+        "Тексты\r\n" + TABLE,
+        f"```csv\r\n{TABLE}```\r\n",
+        TABLE.replace("Метка", "1.1E+00;2.1E+00").replace(";1.1\r", ";1E+00;\r").replace(";2.1\r", ";0E+00;1E+00\r"),
         TABLE.replace("Текст;Метка", " TEXT ; label "),
         TABLE.replace("Метка", "действие"),
         TABLE.replace("1.1", "1,1").replace("2.1", "ОПРЕДЕЛЕНИЕ"),
@@ -32,6 +35,18 @@ def test_a_table_is_read_in_any_russian_encoding(read, encoding):
 )
 def test_a_table_is_read_as_spreadsheets_save_it(read, table):
     assert marked(read(table, "t.csv", labels=LABELS)) == ROWS
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "koi8-r"])
+def test_a_table_in_capitals_is_not_stored_in_the_wrong_encoding(read, encoding):
+    table = "text;label\nМОРФЕМА ЕСТЬ ЧАСТЬ СЛОВА.;1.1\nОПЫТ УДАЛСЯ, КАК И ЖДАЛИ.;1.1\n".encode(encoding)
+    with pytest.raises(Problem, match=f"may be in {encoding}"):
+        read(table, "t.csv")
+    assert read(table, "t.csv", reading=Reading(encoding=encoding))[0]["text"] == "МОРФЕМА ЕСТЬ ЧАСТЬ СЛОВА."
+
+
+def test_the_missing_value_of_r_is_no_label(read):
+    assert marked(read('"","text","label"\n"1","раз",NA\n', "t.csv", labels=LABELS)) == [("раз", None)]
 
 
 def test_excels_unicode_text_is_a_table_and_prose_with_tabs_is_not(read):
@@ -117,6 +132,9 @@ def test_a_bad_record_is_refused_with_its_line(read, name, line, said):
         ("text,a\n" + "раз,1\n" * 9 + "два,2\n", "line 11: The column “a” holds “2”"),
         ("text,label\nраз,a\nИтого,1\n", "line 3: .*totals"),
         ("document,id,start,end,pieces,split,text\n1,a,0,9,,test,раз\n", "line 2: .*do not fit"),
+        ("id,text,a\n1,раз,1\nTotal,,1\n", "line 3: .*totals"),
+        ("text,label\n#ИМЯ?,a\n", "line 2: .*spreadsheet's error"),
+        ("text;label\nраз;янв.10\n", "line 2: .*into a date"),
         ("text\n", "has no text"),
     ],
 )

@@ -1,4 +1,6 @@
+import io
 import json
+from zipfile import ZipFile
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -32,6 +34,19 @@ def test_a_table_is_previewed_corrected_and_imported(manager, settings):
     job = finished(manager, manager.post(API + "import/", corrected, "application/json"))
     assert job["result"]["labelled"] == 2
     assert not (settings.UPLOADS_FOLDER / seen["upload"]).exists()
+
+
+def test_an_archive_shows_its_members_and_a_document_its_opening(manager):
+    with ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("глава.md", "# Глава\n\nСнег *идёт*.")
+        archive.writestr("таблица.csv", TABLE)
+        archive.writestr("фото.png", "x")
+    reply = manager.post(API + "import/preview/", {"files": SimpleUploadedFile("a.zip", packed.getvalue())})
+    [seen] = reply.json()["files"]
+    chapter, table = seen["members"]
+    assert (seen["member_count"], seen["passed_over"]) == (2, ["a.zip/фото.png"])
+    assert "Снег идёт." in chapter["opening"]
+    assert seen["error"] == table["error"] is not None
 
 
 def test_a_token_uploads_and_downloads_in_one_call_each(manager):

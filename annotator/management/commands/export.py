@@ -2,13 +2,13 @@ import sys
 from argparse import ArgumentParser
 from typing import Any
 
-from annotator.exporting import CONTENTS, Choice, export
+from annotator.exporting import CONTENTS, PARSED, Choice, export, unanalysed
 from annotator.formats import WRITERS
 from annotator.jobs.running import run_here
 from annotator.management.base import KlauzaCommand, project_named
 from annotator.models.corpus import Split
 from annotator.predictions import Predictions
-from annotator.tasks import PREDICT_ALL
+from annotator.tasks import ANALYSE, PREDICT_ALL
 from mlcore.problem import Problem
 
 
@@ -25,12 +25,14 @@ class Command(KlauzaCommand):
 
     def handle(self, *args: Any, project: str, format: str, content: str, split: str, **options: Any) -> None:
         found = project_named(project)
-        if WRITERS[format].suffix in ("xlsx", "zip") and sys.stdout.isatty():
+        if WRITERS[format].suffix == "xlsx" and sys.stdout.isatty():
             raise Problem(
                 "This file is not text. Send it to a file: add “> export.{suffix}”.", suffix=WRITERS[format].suffix
             )
         if content == "predictions" and not ((made := Predictions.latest(found)) and made.current):
             run_here(PREDICT_ALL, found, self.progress)
+        while format in PARSED and unanalysed(found).exists():
+            run_here(ANALYSE, found, self.progress)
         for chunk in export(found, format, Choice(content, split)):
             if options.get("stdout"):
                 self.stdout.write(chunk.decode(), ending="")
