@@ -52,6 +52,7 @@ WRITERS = {
     "doccano": Writer("doccano:write", "doccano.jsonl", "application/jsonl"),
     "label-studio": Writer("label_studio:write", "label-studio.json", "application/json"),
     "label-studio-config": Writer("label_studio:write_config", "label-studio.xml", "application/xml", flat=True),
+    "conllu": Writer("conllu_writing:write", "conllu", "text/plain"),
 }
 SUFFIXES = {
     **dict.fromkeys(["", ".txt", ".text"], "text"),

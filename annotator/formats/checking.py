@@ -245,7 +245,7 @@ def _split(value: Any) -> str:
 
 def _time(value: Any) -> datetime:
     try:
-        time = datetime.fromisoformat(value)
+        time = value if isinstance(value, datetime) else datetime.fromisoformat(value)
         return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
     except (TypeError, ValueError, OverflowError):
         raise wrong("time", value, Problem("a time such as 2026-03-01T12:30:00Z")) from None

@@ -1,17 +1,15 @@
 """CoNLL-U from stored parses, with the agreed labels."""
 
-import re
+import json
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 
 from annotator.formats.conllu import ESCAPES, KEPT, cleaned
 from annotator.formats.flat import Layout
-from annotator.formats.items import PLACE, packed
+from annotator.formats.items import PLACE
 from mlcore.language.parse import Token, load
 from mlcore.records import PARSE, Record, given_units
-
-LINE_BREAK = re.compile(r"[\x85\u2028\u2029]")  # JSON leaves these bare
 
 
 def write(records: Iterable[Record], layout: Layout) -> Iterator[bytes]:
@@ -27,7 +25,8 @@ def _lines(record: Record, document: int) -> Iterator[str]:
         if number == 1:
             kept = {key: record[key] for key in ("id", "split", "meta") if key in record} | _agreed(record)
             yield f"# newdoc id = {_on_one_line(record['id']) or document}"
-            yield f"# {PLACE} = " + LINE_BREAK.sub(lambda found: f"\\u{ord(found[0]):04x}", packed(kept))
+            legible = json.dumps(kept, ensure_ascii=False)
+            yield f"# {PLACE} = {legible if legible == _on_one_line(legible) else json.dumps(kept)}"
         if number == 1 or "\n" in gap:
             yield "# newpar"
         rows, shown = [], []

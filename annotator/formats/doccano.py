@@ -42,10 +42,12 @@ def recognises(found: list[Record], table: bool) -> bool:
         header = list(found[0])
         fits = header[:2] == ["id", "text"] and header[-2:] == ["label", "Comments"]
         return fits and not any(OUR_LISTS.search(row["label"]) for row in found)
+    if any(raw.get(key) for raw in found for key in ("clauses", "answers", "spans")):
+        return False
     return any(
         (isinstance(raw.get("Comments"), list) and not raw.keys().isdisjoint(MARKING))
         or ("entities" in raw and ("cats" in raw or "relations" in raw))
-        or any(isinstance(raw.get(key), list) and any(map(_is_span, raw[key])) for key in MARKING)
+        or any(isinstance(raw.get(key), list) and any(map(_is_span, raw[key])) for key in ("label", "entities"))
         for raw in found
     )
 

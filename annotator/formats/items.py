@@ -178,7 +178,7 @@ def _moved(entry: Record, old: Unit, new: Unit) -> Record:
     if "answers" in entry:
         moved["answers"] = [answer | _moved(answer, old, new) for answer in entry["answers"]]
     if "spans" in entry:
-        moved["spans"] = [span | edges for span in entry["spans"] if (edges := _edges(span, old, new))]
+        moved["spans"] = [edges | {"label": s["label"]} for s in entry["spans"] if (edges := _edges(s, old, new))]
     return moved
 
 

@@ -178,5 +178,8 @@ def write_config(records: Iterable[Record], layout: Layout) -> Iterator[bytes]:
     for code in layout.codes:
         xml.SubElement(spans, "Label", value=code)
         xml.SubElement(choices, "Choice", value=code)
+    if not layout.codes:  # Label Studio refuses a tag with nothing to choose
+        view.remove(spans)
+        view.remove(choices)
     xml.indent(view)
     yield xml.tostring(view, encoding="unicode").encode() + b"\n"
