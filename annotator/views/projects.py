@@ -2,7 +2,7 @@
 
 from django import forms
 from django.contrib.auth.decorators import login_required
-from django.core.exceptions import BadRequest, PermissionDenied
+from django.core.exceptions import BadRequest
 from django.core.paginator import Paginator
 from django.db import transaction
 from django.db.models import Count, Q
@@ -62,7 +62,7 @@ def new(request: HttpRequest) -> HttpResponse:
 @project_page(Role.ANNOTATOR)
 def documents(request: HttpRequest, member: Member) -> HttpResponse:
     project = member.project
-    if request.method == "POST":
+    if request.method == "POST" and member.manages:
         return _choose_reference_lists(request, member)
     ids = Document.objects.of(project).order_by("pk").values_list("pk", flat=True)
     page = Paginator(ids, DOCUMENTS_A_PAGE).get_page(request.GET.get("page"))
@@ -86,8 +86,6 @@ def documents(request: HttpRequest, member: Member) -> HttpResponse:
 
 
 def _choose_reference_lists(request: HttpRequest, member: Member) -> HttpResponse:
-    if not member.manages:
-        raise PermissionDenied
     choice = Choice(data=request.POST)
     if not choice.is_valid():
         raise BadRequest

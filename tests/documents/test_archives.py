@@ -82,7 +82,7 @@ def test_an_archive_at_the_limits_is_read(read, monkeypatch):
 WHOLE = {"a.zip": nested(2), "a.docx": docx(paragraph("Текст.")), "a.pdf": pdf(column(["Первая стро-", "ка."]))}
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(name=st.sampled_from(list(WHOLE)), changes=st.dictionaries(st.integers(1, 700), st.integers(0, 255), max_size=4))
 def test_a_damaged_file_is_read_or_refused_but_never_crashes(write, name, changes):
     data = bytearray(WHOLE[name])

@@ -58,8 +58,8 @@ def test_a_list_stays_out_of_the_queue_until_a_manager_puts_it_back(load, projec
     count = load(ARTICLE, "a.txt", project).summary["reference_units"]
     assert queued(annotator) == BODY.strip()
     url = project.get_absolute_url()
+    annotator.post(url, {"in_queue": "true"})
     assert annotator.get(url).context["kept_out"] == count > 3
-    assert annotator.post(url, {"in_queue": "true"}).status_code == 403
     manager.post(url, {"in_queue": "true"})
     assert manager.get(url).context["kept_out"] == 0
     manager.post(url, {"in_queue": "false", "documents": project.document_set.get().pk})
