@@ -24,7 +24,7 @@ def outlook(member: Member, content: str = "", split: str = "") -> dict[str, Any
         spoils = not split or _answered(member, split).exists()
         return found | {"blind": _answered(member).count() if spoils else 0}
     made = Predictions.latest(member.project)
-    model = made and {"version": made.job.result["version"], "kind": made.job.result["kind"], "current": made.current}
+    model = made and {"version": made.version, "kind": made.kind, "current": made.current}
     return found | {"blind": _hidden(member, split).filter(retired=False).count(), "model": model}
 
 

@@ -24,7 +24,8 @@ CHARACTERS_AT_ONCE = 300_000
 @dataclass
 class Predictions:
     project: Project
-    job: Job  # its result says which model made them
+    version: int  # of the model that made them
+    kind: str
     rows: np.ndarray  # on disk, in the order of their documents
 
     @classmethod
@@ -32,13 +33,15 @@ class Predictions:
         """Unless the project's units or labels have changed since."""
         done = Job.objects.filter(project=project, task=PREDICT_ALL.name, state=Job.State.DONE)
         job = done.order_by("-pk").first()
-        if job is None or job.result["labels"] != [label.pk for label in project.labels]:
+        if job is None or job.result is None or job.result["labels"] != [label.pk for label in project.labels]:
             return None
         units = Unit.objects.live(project).aggregate(units=Count("pk"), checksum=Sum("pk"))
         if not units["units"] or not units.items() <= job.result.items():
             return None
         try:
-            return cls(project, job, np.memmap(_file(project, job), _row(project), "r"))
+            return cls(
+                project, job.result["version"], job.result["kind"], np.memmap(_file(project, job), _row(project), "r")
+            )
         except FileNotFoundError:
             return None
 
@@ -50,7 +53,7 @@ class Predictions:
 
     @property
     def current(self) -> bool:
-        return self.job.result["version"] == self.project.version_id
+        return self.version == self.project.version_id
 
     def of_documents(self, first: int, last: int) -> dict[int, Record]:
         documents, codes = self.rows["document"], self.project.scheme.labels

@@ -12,11 +12,14 @@ from itertools import islice
 from typing import Any
 from zipfile import BadZipFile
 
-from openpyxl import load_workbook
 from openpyxl.cell.read_only import ReadOnlyCell
+from openpyxl.cell.text import Text
+from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils import range_boundaries
 from openpyxl.utils.escape import unescape
 from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
+from openpyxl.xml.functions import iterparse
 
 from annotator.formats import zipped
 from annotator.formats.names import Number
@@ -50,6 +53,17 @@ class Sheet:
     rows: dict[int, list[str]] = field(default_factory=dict)  # by number; none is empty
 
 
+class Reader(ExcelReader):
+    def read_strings(self) -> None:
+        """openpyxl drops the guard from `_x005F_x000D_`, after which those seven letters look like an escape."""
+        if part := self.package.find(SHARED_STRINGS):
+            with self.archive.open(part.PartName[1:]) as xml:
+                for _, node in iterparse(xml):
+                    if node.tag == f"{{{SHEET_MAIN_NS}}}si":
+                        self.shared_strings.append(Text.from_tree(node).content)
+                        node.clear()
+
+
 class Parser(WorkSheetParser):
     """openpyxl's streaming interface trusts the stored size, and gives either formulas or their values."""
 
@@ -68,8 +82,9 @@ def of(source: Source, most_rows: int | None = None) -> list[Sheet]:
     zipped.opened(source)
     try:
         with warnings.catch_warnings(action="ignore"):  # of styles and extensions, which we do not read
-            workbook = load_workbook(BytesIO(source.data), read_only=True, keep_links=False)
-            return list(_sheets(source, workbook, most_rows))
+            reader = Reader(BytesIO(source.data), read_only=True, keep_links=False)
+            reader.read()
+            return list(_sheets(source, reader.wb, most_rows))
     except Problem:
         raise
     except (*BROKEN, RuntimeError, OverflowError):

@@ -7,7 +7,7 @@ import pytest
 from django.core.management import call_command
 
 from annotator.exporting import Choice, counts, export
-from annotator.formats import WRITERS, Writer
+from annotator.formats import WRITERS
 from annotator.labels.editing import retire
 from annotator.models import Answer, Label, Member, Project, Turn, Unit
 from annotator.schemes import add_labels
@@ -159,8 +159,7 @@ def test_a_wrong_choice_and_a_missing_model_are_refused(researcher):
     assert "no model" in researcher.post(api + "predict/").json()["detail"]
 
 
-def test_conllu_is_written_from_stored_parses_and_waits_for_them(load, monkeypatch):
-    monkeypatch.setitem(WRITERS, "conllu", Writer("conllu_writing:write", "conllu", "text/plain"))
+def test_conllu_is_written_from_stored_parses_and_waits_for_them(load):
     project = load(TEXTS[:1])
     with pytest.raises(Problem, match="still being analysed"):
         file_of(project, "conllu")

@@ -103,7 +103,7 @@ def test_a_piece_with_no_first_start_continues_the_interrupted_clause(read):
         ('{"text": " "}', "no text"),
         ('"а"', "must be an object"),
         ('{"text": "а", "split": "later"}', "later"),
-        ('{"text": "а", "labels": [[0, 1, "x"]]}', "cannot be a label"),
+        ('{"text": "а", "labels": [{"a": 1}]}', "cannot be a label"),
         ('{"text": "а", "cats": ["x"]}', "another tool"),
         ('{"text": "а", "meta": ' + '{"a":' * 60 + "1" + "}" * 61, "nested"),
         ('{"text": "а", "answers": [{"annotator": "x"}]}', "skipped"),

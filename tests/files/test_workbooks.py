@@ -1,3 +1,4 @@
+import html
 import io
 import re
 from datetime import datetime
@@ -6,6 +7,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from openpyxl import Workbook, load_workbook
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
 from annotator.formats import xlsx
 from annotator.formats.source import Reading
@@ -87,6 +89,19 @@ def test_a_wrong_stored_size_loses_no_rows(marked):
 def test_escapes_and_stored_results_of_formulas_are_read(marked):
     rows = [HEADER, ["раз_x000D_\nдва _xD83D__xDE42_", "=1+2"]]
     assert marked(workbook(rows, change=(r"</f><v ?(/>|></v>)", "</f><v>3</v>"))) == [("раз\nдва 🙂", ["3"])]
+
+
+def test_shared_strings_are_read_as_excel_writes_them(marked):
+    content = io.BytesIO()
+    pointer = ('t="inlineStr"><is><t>раз</t></is>', 't="s"><v>0</v>')
+    override = f'<Override PartName="/xl/strings.xml" ContentType="{SHARED_STRINGS}"/></Types>'
+    runs = "<r><t>два_x000D_\n</t></r><r><rPr><b/></rPr><t>_x005F_x000D_</t></r>"
+    with ZipFile(io.BytesIO(workbook([HEADER, ["раз"]]))) as old, ZipFile(content, "w") as new:
+        new.writestr("xl/strings.xml", f'<sst xmlns="{SHEET_MAIN_NS}"><si>{runs}</si></sst>')
+        for name in old.namelist():
+            xml = html.unescape(old.read(name).decode()) if "sheet1" in name else old.read(name).decode()
+            new.writestr(name, xml.replace(*pointer).replace("</Types>", override))
+    assert marked(content.getvalue()) == [("два\n_x000D_", None)]
 
 
 def test_a_column_of_formulas_can_be_left_out(marked):
