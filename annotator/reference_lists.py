@@ -25,12 +25,12 @@ RANGE = re.compile(r"(\d{1,9})\.\.(\d{1,9})")
 
 
 def noted(record: Record) -> Record:
-    """The record with its reference lists named in `meta`, unless it gives its clauses or a choice."""
+    """The `meta` that names the record's reference lists, unless it gives its clauses or a choice."""
     meta = record.get("meta", {})
     if "clauses" in record or KEPT_OUT in meta or IN_QUEUE in meta:
-        return record
+        return {}
     found = " ".join(f"{start}..{end}" for start, end in reference_lists(record["text"]))
-    return record | {"meta": meta | {KEPT_OUT: found}} if found else record
+    return {"meta": meta | {KEPT_OUT: found}} if found else {}
 
 
 def ranges(meta: Record, key: str = KEPT_OUT) -> list[Piece]:

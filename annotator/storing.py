@@ -143,7 +143,7 @@ class Writer:
             side, group = self.sides.of_text(number)
             self._add_unit(((0, len(text)),), record, 0, side, group)
         else:
-            record = self.records[number] = reference_lists.noted(record)
+            record |= reference_lists.noted(record)
             side = self._add_parts(number, parse)
         meta = json_text(record["meta"]) if "meta" in record else "{}"
         self.documents.append(

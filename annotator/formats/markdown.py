@@ -11,8 +11,8 @@ from annotator.formats.plain import document, with_plain_newlines
 from annotator.formats.source import MAX_NESTING, MAX_TEXT_LENGTH, Numbered, Source, too_long
 from mlcore.problem import Problem
 
-FRONT_MATTER = re.compile(r"\A---\n(?=[\w-]+:)(?:.*\n){1,200}?(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
-TITLE = re.compile(r"^title: *[\"']?(.*?)[\"']?$", re.MULTILINE)
+FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?=[\w-]+:)(?:.*\n){1,200}?(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
+TITLE = re.compile(r"^title: *[\"']?(.{0,500}?)[\"']?[ \t]*$", re.MULTILINE)
 NOTE = re.compile(r"^ {0,3}\[\^[^\]\s]{1,40}\]:[ \t]*", re.MULTILINE)
 NOTE_MARK = re.compile(r"\[\^[^\]\s]{1,40}\]|\A\[[ xX]\] | \{#[\w-]+\}\Z")  # and a task's box, a heading's anchor
 # Any other word in angle brackets is the author's: «<sic>», «<NP>».

@@ -121,7 +121,7 @@ def notes_apart(pages: list[Page]) -> tuple[list[Line], list[list[Line]]]:
         cited = {line.text[start:end] for line in page.lines for start, end in line.raised if start}
         marks, taken = set(), set()
         for column in _feet(page.lines, size):
-            note = None
+            note: list[Line] | None = None
             for above, line in pairwise(column):
                 opening = NOTE_OPENING.match(line.text)
                 mark = opening[1] if opening else ""

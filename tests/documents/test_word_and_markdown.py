@@ -34,7 +34,7 @@ print("hello")
 
 
 def test_markdown_gives_the_words_without_the_markup(read):
-    [record] = read(MARKDOWN.replace("\n", "\r\n").encode("utf-16"), "a.md")
+    [record] = read(MARKDOWN.replace("\n", " \r\n").encode("utf-16"), "a.md")
     assert record["meta"] == {"title": "О частицах"}
     assert record["text"].split("\n\n") == [
         *("Введение", "Мы показали, что частица стоит после глагола — <sic> всегда.", "Абзац с красной строкой."),
