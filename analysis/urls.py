@@ -17,6 +17,9 @@ pages = [
     path("models/try/<int:pk>/", trying.page, name="predictions"),
 ]
 routes = [
+    path("counts/", api.counts),
+    path("models/", api.models),
+    path("versions/<int:pk>/units/", api.scored_units),
     path("scores/", api.scores, name="api-scores"),
     path("versions/", api.versions, name="api-versions"),
     path("versions/<int:pk>/", api.version, name="api-version"),

@@ -1,13 +1,14 @@
 """How far a project has got."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import Count, F, Max, Q, Sum
+from django.db.models.functions import Substr
 from django.utils import timezone
 
-from annotator.models import Answer, Assignment, Batch, Member, Project, Turn, Unit
+from annotator.models import Answer, Assignment, Batch, Document, Member, Project, Turn, Unit
 
 
 def unit_counts(project: Project) -> dict[str, int]:
@@ -20,6 +21,18 @@ def unit_counts(project: Project) -> dict[str, int]:
 def counts(member: Member) -> dict[str, int]:
     mine = Turn.objects.filter(user=member.user, project=member.project, state=Turn.State.ANSWERED).count()
     return unit_counts(member.project) | {"mine": mine}
+
+
+def document_counts(ids: Collection[int]) -> list[tuple[Any, ...]]:
+    """Each document, with `opening` in place of its text, and its units: to label, labelled, and kept out."""
+    listed = Document.objects.filter(pk__in=ids).defer("text").annotate(opening=Substr("text", 1, 160))
+    units = Unit.objects.filter(document__in=ids, retired=False).values_list("document")
+    labelled = Q(state=Unit.State.LABELLED)
+    counted = units.annotate(
+        total=Count("pk", Q(wanted__gt=0) | labelled), done=Count("pk", labelled), out=Count("pk", Q(wanted=0))
+    )
+    tallies = {pk: rest for pk, *rest in counted}
+    return [(document, *tallies.get(document.pk, (0, 0, 0))) for document in listed.order_by("pk")]
 
 
 def overlap_counts(project: Project) -> dict[str, int]:

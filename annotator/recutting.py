@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from annotator.items import passage
 from annotator.models import Answer, Assignment, Batch, Document, Member, Project, Proposal, Turn, Unit
@@ -31,6 +31,21 @@ def recut(member: Member, unit_id: int, split_at: int | None) -> tuple[list[int]
         lease_these(member, successors, "recut")
     RETRAIN.enqueue_once(member.project)
     return [unit.pk for unit in change.retired], successors
+
+
+def proposals_of(project: Project) -> QuerySet[Proposal]:
+    return Proposal.objects.filter(project=project).select_related("unit", "user").order_by("pk")
+
+
+def halves(proposal: Proposal) -> tuple[str, str]:
+    """The text on each side of the border that would be made or removed."""
+    units = [proposal.unit]
+    if proposal.split_at is None:
+        later = Unit.objects.filter(document=proposal.unit.document_id, start__gt=proposal.unit.start, retired=False)
+        units += later.order_by("start")[:1]
+    text = passage(proposal.unit.document_id, units)["text"]
+    border = (proposal.split_at or units[-1].start) - proposal.unit.start
+    return text[:border], text[border:]
 
 
 def accept(proposal: Proposal) -> None:

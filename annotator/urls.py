@@ -3,6 +3,7 @@ from django.urls import include, path
 from annotator.api import jobs as jobs_api
 from annotator.api import labelling as labelling_api
 from annotator.api import projects as projects_api
+from annotator.api import proposals as proposals_api
 from annotator.views import jobs, labelling, projects, settings
 
 project_pages = [
@@ -20,6 +21,10 @@ project_api = [
     path("answers/", labelling_api.answers),
     path("leases/", labelling_api.leases),
     path("suggestions/", labelling_api.suggestions),
+    path("proposals/", proposals_api.proposals),
+    path("proposals/<int:pk>/accept/", proposals_api.accept),
+    path("proposals/<int:pk>/reject/", proposals_api.reject),
+    path("documents/", projects_api.documents),
     path("documents/<int:pk>/", labelling_api.document),
     path("units/<int:pk>/split/", labelling_api.split),
     path("units/<int:pk>/merge/", labelling_api.merge),

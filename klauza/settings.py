@@ -31,7 +31,10 @@ ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 if PUBLIC_URL:
     ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+HTTPS = PUBLIC_URL.startswith("https:")  # a proxy ends it, and `serve` takes every request as secure
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = HTTPS
+SECURE_HSTS_SECONDS = 180 * 24 * 3600 if HTTPS else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = HTTPS
 SESSION_COOKIE_NAME = "klauza_session"
 
 DATABASES: dict[str, Any] = {
@@ -72,7 +75,9 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "annotator.middleware.content_security_policy",
+    "annotator.middleware.AddressGuard",
 ]
 ROOT_URLCONF = "klauza.urls"
 TEMPLATES = [
@@ -96,6 +101,7 @@ STATICFILES_DIRS = [
     ASSETS / "static",
     ("plotly", package_folder("plotly") / "package_data"),
     ("fonts", package_folder("font_source_serif_pro") / "files"),
+    ("swagger", package_folder("drf_spectacular_sidecar") / "static/drf_spectacular_sidecar/swagger-ui-dist"),
 ]
 WHITENOISE_USE_FINDERS = True
 
@@ -111,8 +117,25 @@ REST_FRAMEWORK = {
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
-    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_RENDERER_CLASSES": ["annotator.api.wire.Renderer"],
+    "DEFAULT_PARSER_CLASSES": [
+        "annotator.api.wire.Parser",
+        "rest_framework.parsers.FormParser",
+        "rest_framework.parsers.MultiPartParser",
+    ],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "annotator.api.wire.Negotiation",
     "EXCEPTION_HANDLER": "annotator.api.base.handle_exception",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Klauza",
+    "DESCRIPTION": "Send `Authorization: Token …`. Offsets are code points in the document, end exclusive. "
+    "A reply may hold more than is listed. A 202 with a job asks you to follow its `url` until it is `finished`.",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
+    "POSTPROCESSING_HOOKS": [],
+    "SORT_OPERATION_PARAMETERS": False,
 }
 DATA_UPLOAD_MAX_MEMORY_SIZE = 50 * 2**20  # pasted text
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000

@@ -1,6 +1,13 @@
 from django.urls import include, path
 
+from klauza import reference
+
+handler400 = "annotator.middleware.bad_request"
+handler404 = "annotator.middleware.not_found"
+
 urlpatterns = [
+    path("api/schema/", reference.schema, name="api-schema"),
+    path("api/docs/", reference.page, name="api-docs"),
     path("", include("annotator.urls")),
     path("", include("annotator.people.urls")),
     path("", include("annotator.browsing.urls")),

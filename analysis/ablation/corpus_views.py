@@ -8,6 +8,8 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext as _
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from analysis.ablation.corpus_figures import Markers, template_groups
 from analysis.ablation.drawing import SCALES, labels_by_id, scale_named
@@ -16,6 +18,8 @@ from analysis.inside.views import frame, result_or_404
 from analysis.texts import PAGE, listing
 from analysis.workbench.sets import free_name, label_of
 from annotator.access import project_page
+from annotator.api.base import project_route
+from annotator.api.replies import Codes, Json
 from annotator.blindness import hidden_from
 from annotator.models import Label, Member, Project, Role, Unit
 from annotator.templatetags.klauza import count
@@ -23,6 +27,9 @@ from mlcore.actions.notation import blocks
 
 STEP = "markers"
 AROUND = 140  # characters on each side of an example's words
+FINDINGS = {"labels": Codes, "sample": Json, "training": Json, "groups": Json | None, "withheld": int} | {
+    name: [Json] for name in ("markers", "combinations", "drafts")
+}
 
 
 @project_page(Role.RESEARCHER)
@@ -52,6 +59,36 @@ def page(request: HttpRequest, member: Member) -> HttpResponse:
             note = _training_note(groups["units"], min(groups["units"], result["training"]["model_labelled"]))
             context["heatmaps"].append(template_groups(groups, labels_by_id(project, groups["label_ids"]), url, note))
     return render(request, "ablation/corpus.html", context)
+
+
+@project_route(Role.RESEARCHER, "GET", reply=FINDINGS)
+def route(request: Request, member: Member, pk: int) -> Response:
+    """The words and templates that a version relies on, and the templates drafted from it.
+
+    Columns and numbered labels follow `labels`. To accept a draft, post its `text` to `templates/`.
+    """
+    project, (version, result) = member.project, result_or_404(member.project, pk, STEP)
+    labels, groups = labels_by_id(project, version.label_ids), result["groups"]
+    drafts = _drafts(project, result["drafts"] or [], labels, "")
+    units = {e["unit"] for name in ("markers", "combinations") for found in result[name] for e in found["examples"]}
+    units |= {unit for draft in drafts for unit in draft["right"] + draft["wrong"]}
+    units |= {unit for row in (groups["rows"] if groups else []) for column in row["changed"] for unit in column}
+    hidden = hidden_from(member, units)
+
+    def visible(units: list[int]) -> list[int]:
+        return [unit for unit in units if unit not in hidden]
+
+    for found in result["markers"] + result["combinations"]:
+        found["examples"] = [example for example in found["examples"] if example["unit"] not in hidden]
+    for draft in drafts:
+        draft |= {"label": draft["label"].code, "right": visible(draft["right"]), "wrong": visible(draft["wrong"])}
+        del draft["leads"]
+    if groups:
+        groups["labels"] = [label.code for label in labels_by_id(project, groups.pop("label_ids"))]
+        for row in groups["rows"]:
+            row["changed"] = list(map(visible, row["changed"]))
+    result |= {"labels": [label.code for label in labels], "drafts": drafts, "withheld": len(hidden)}
+    return Response({name: result[name] for name in FINDINGS})
 
 
 def _training_note(units: int, model_labelled: int) -> str:

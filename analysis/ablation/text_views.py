@@ -17,7 +17,8 @@ from analysis.ablation.text_figures import figures_of, runs_of
 from analysis.inside.views import frame
 from analysis.tasks import ABLATE
 from annotator.access import project_page
-from annotator.api.base import id_field, project_route, validated
+from annotator.api.base import body_of, id_field, project_route
+from annotator.api.replies import Json
 from annotator.blindness import hidden_from
 from annotator.models import Member, ModelVersion, Project, Role, Unit
 from annotator.models.corpus import BLIND
@@ -59,9 +60,10 @@ def ask(member: Member, version: ModelVersion, question: dict[str, Any]) -> dict
     return ABLATE.ask(member.project, version=version.pk, **asked)
 
 
-@project_route(Role.RESEARCHER, "POST")
+@project_route(Role.RESEARCHER, "POST", body=Question, reply=Json)
 def route(request: Request, member: Member) -> Response:
-    question = validated(Question, request.data)
+    """How far a prediction falls when each word of a text or a unit is deleted."""
+    question = body_of(request)
     if question["version"] is None:
         version = trained_version(member.project, question["model"])
     else:

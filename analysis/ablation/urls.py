@@ -7,5 +7,6 @@ urlpatterns = [
     path("projects/<str:slug>/inside/markers/", corpus_views.page, name="markers"),
     path("projects/<str:slug>/inside/markers/<int:pk>/examples/", corpus_views.examples, name="marker-examples"),
     path("projects/<str:slug>/inside/markers/<int:pk>/texts/", corpus_views.texts, name="marker-texts"),
+    path("api/projects/<str:slug>/inside/markers/<int:pk>/", corpus_views.route),
     path("api/projects/<str:slug>/ablation/", text_views.route, name="api-ablation"),
 ]

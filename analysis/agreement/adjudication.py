@@ -10,11 +10,19 @@ from rest_framework import serializers as fields
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from analysis import replies
 from analysis.agreement import disputes
 from analysis.texts import PAGE
 from annotator.access import project_page
-from annotator.api.base import id_field, project_route, validated
+from annotator.api.base import (
+    body_of,
+    id_field,
+    page_field,
+    project_route,
+    query_of,
+)
 from annotator.api.labelling import SpanBody, codes_field
+from annotator.api.replies import STORED
 from annotator.blindness import look_at_all
 from annotator.models import Answer, Member, Role
 from mlcore.problem import Problem
@@ -22,7 +30,7 @@ from mlcore.problem import Problem
 
 class Listing(fields.Serializer):
     list = fields.ChoiceField(["disputed", "decided"], default="disputed")
-    page = fields.IntegerField(min_value=1, max_value=10**9, default=1)
+    page = page_field()
 
 
 class Place(Listing):
@@ -87,26 +95,31 @@ def page(request: HttpRequest, member: Member) -> HttpResponse:
     return render(request, "agreement/adjudication.html", found | {"chosen": asked["list"], "setup": setup})
 
 
-@project_route(Role.MANAGER, "GET")
+@project_route(
+    Role.MANAGER,
+    "GET",
+    query=Listing,
+    reply={"disputed": int, "decided": int, "withheld": int, "items": [replies.Case]},
+)
 def route(request: Request, member: Member) -> Response:
     """Disputed units with their answers, test ties first, or the latest decisions."""
-    asked = validated(Listing, request.query_params)
+    asked = query_of(request)
     found = listed(member, asked["list"], asked["page"])
     items = [disputes.case_json(case) for case in found["cases"]] if found["page"].number == asked["page"] else []
     return Response(found["sizes"] | {"withheld": found["withheld"], "items": items})
 
 
-@project_route(Role.MANAGER, "POST")
+@project_route(Role.MANAGER, "POST", reply={204: None})
 def look(request: Request, member: Member) -> Response:
     """Give up labelling the blind units that others have answered, in order to see their answers."""
     look_at_all(member)
     return Response(status=204)
 
 
-@project_route(Role.MANAGER, "POST")
+@project_route(Role.MANAGER, "POST", body=Ruling, reply=STORED)
 def decide(request: Request, member: Member, pk: int) -> Response:
     """Adjudicate a unit, or withdraw its adjudication."""
-    body = validated(Ruling, request.data)
+    body = body_of(request)
     if body["state"] == Answer.State.LABELLED and "labels" not in body:
         raise Problem("The answer has no “labels”. Send an empty list if no label applies.")
     answer, new = disputes.decide(member, pk, **body)

@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404, render
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from analysis import replies
 from analysis.agreement import disputes
 from annotator.access import project_page
 from annotator.api.base import project_route
@@ -62,7 +63,7 @@ def page(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     return render(request, "agreement/history.html", history(member, pk))
 
 
-@project_route(Role.ANNOTATOR, "GET")
+@project_route(Role.ANNOTATOR, "GET", reply={"unit": int, "only_own": bool, "units": [replies.Stage]})
 def route(request: Request, member: Member, pk: int) -> Response:
     """Every answer, withdrawal, adjudication, split and merge of a unit. An annotator sees only their own answers."""
     found = history(member, pk)

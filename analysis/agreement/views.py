@@ -9,6 +9,7 @@ from rest_framework import serializers as fields
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from analysis import replies
 from analysis.agreement import disputes
 from analysis.agreement.measuring import kept, latest
 from analysis.agreement.showing import Shown
@@ -16,8 +17,9 @@ from analysis.learning.stored import start
 from analysis.tasks import MEASURE_AGREEMENT
 from analysis.texts import PAGE
 from annotator.access import project_page
-from annotator.api.base import id_field, project_route, validated
+from annotator.api.base import id_field, project_route, query_of
 from annotator.api.jobs import job_json
+from annotator.api.replies import STARTED
 from annotator.blindness import hidden_from
 from annotator.models import Member, Role
 from mlcore.evaluation.agreement_details import NOTHING
@@ -45,9 +47,13 @@ def page(request: HttpRequest, member: Member) -> HttpResponse:
     return render(request, "agreement/agreement.html", context)
 
 
-@project_route(Role.RESEARCHER, "GET", "POST")
+@project_route(
+    Role.RESEARCHER, "GET", "POST", reply={200: replies.Agreement, 202: replies.Measuring}, post_reply=STARTED
+)
 def route(request: Request, member: Member) -> Response:
-    """Agreement between annotators as last measured; POST has a worker measure it again."""
+    """GET: Agreement between annotators, as last measured. 202 says that a worker is measuring it for the first time.
+    POST: Measure agreement again, as a job.
+    """
     if request.method == "POST":
         return Response(job_json(start(member, MEASURE_AGREEMENT)), status=202)
     study, current, job = latest(member)
@@ -84,9 +90,11 @@ def texts(request: HttpRequest, member: Member) -> HttpResponse:
     return render(request, "agreement/texts.html", differing(member, place.validated_data))
 
 
-@project_route(Role.RESEARCHER, "GET")
+@project_route(
+    Role.RESEARCHER, "GET", query=Place, reply={"count": int, "withheld": int, "unlisted": int, "items": [replies.Case]}
+)
 def texts_route(request: Request, member: Member) -> Response:
     """The units on which two annotators, or two labels, part."""
-    found = differing(member, validated(Place, request.query_params))
+    found = differing(member, query_of(request))
     counts = {"count": found["page"].paginator.count, "withheld": found["withheld"], "unlisted": found["unlisted"]}
     return Response(counts | {"items": [disputes.case_json(case) for case in found["cases"]]})

@@ -1,5 +1,7 @@
 """The article view, of a project's document and of any text."""
 
+from collections.abc import Callable, Mapping
+from functools import partial
 from importlib.resources import files
 from itertools import islice
 from typing import Any
@@ -34,14 +36,14 @@ SOURCES = {
 }
 
 
-@project_page("annotator")
-def article(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+def marking(member: Member, pk: int, asked: Mapping[str, Any]) -> tuple[dict[str, Any], Callable[[], dict[str, Any]]]:
+    """What the member may see of a part of the document, and a function that has a worker mark it."""
     project, version = member.project, member.project.version
     document = get_object_or_404(Document.objects.of(project).defer("text"), pk=pk)
     rows = Unit.objects.filter(document=document, retired=False).order_by("start")
     every: list[Any] = [*rows.values_list("pk", "split", "state", "model_labelled", named=True)]
-    wanted = next((n for n, unit in enumerate(every) if str(unit.pk) == request.GET.get("unit")), 0)
-    part = Paginator(every, UNITS_A_PAGE).get_page(request.GET.get("page", 1 + wanted // UNITS_A_PAGE))
+    wanted = next((n for n, unit in enumerate(every) if str(unit.pk) == str(asked.get("unit"))), 0)
+    part = Paginator(every, UNITS_A_PAGE).get_page(asked.get("page", 1 + wanted // UNITS_A_PAGE))
     hidden = hidden_from(member, [unit.pk for unit in part])
     answered = [unit for unit in part if unit.state == Unit.State.LABELLED and unit.pk not in hidden]
     available = {
@@ -49,7 +51,7 @@ def article(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         "templates": bool(project.template_source.strip()),
         "answers": member.researches and bool(answered),
     }
-    choices = (request.GET.get("show", ""), *available)
+    choices = (asked.get("show", ""), *available)
     source = next((name for name in choices if available.get(name)), "templates")
     caveat = str(SOURCES[source][1])
     if source == "answers" and any(unit.model_labelled for unit in answered):
@@ -68,17 +70,25 @@ def article(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         "caveat": caveat,
         "withheld": len(hidden),
     }
+    return context, partial(READ_ARTICLE.ask, project, units=[x.pk for x in part], hidden=sorted(hidden), source=source)
+
+
+@project_page("annotator")
+def article(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    project, (context, read) = member.project, marking(member, pk, request.GET)
     try:
-        reading = READ_ARTICLE.ask(project, units=[unit.pk for unit in part], hidden=sorted(hidden), source=source)
+        reading = read()
     except Problem as problem:
         return render(request, "articles/article.html", context | {"problem": problems.shown(problem)}, status=503)
     data = {
-        "source": source,
+        "source": context["source"],
         "projectApi": reverse("api-project", args=[project.slug]),
         "workbench": reverse("workbench", args=[project.slug]) if member.researches else None,
-        "test": [unit.pk for unit in part if unit.split == "test"],
+        "test": [unit.pk for unit in context["part"] if unit.split == "test"],
     }
-    return render(request, "articles/article.html", context | page.shown(reading, project.labels, caveat, **data))
+    return render(
+        request, "articles/article.html", context | page.shown(reading, project.labels, context["caveat"], **data)
+    )
 
 
 @login_required
@@ -108,6 +118,11 @@ def _given(request: HttpRequest, text: str) -> tuple[Record, str]:
         return {"id": "sample", "text": sample.strip()}, _("A sample text")
     if not (file := request.FILES.get("file")):
         return {"id": "text", "text": text}, _("Your text")
+    return only_record(file)
+
+
+def only_record(file: Any) -> tuple[Record, str]:
+    """A file's one text, and its title."""
     with uploaded(file) as source:
         record, *more = (record for _line, record in islice(formats.numbered(source), 2))
     if more:

@@ -1,10 +1,12 @@
 """The comparison page, the texts behind it, and the same as JSON."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from django.http import Http404, HttpRequest, HttpResponse, QueryDict
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
+from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -17,8 +19,9 @@ from analysis.tasks import COMPARE
 from analysis.texts import Verdict, listing
 from analysis.views.dashboard import chosen_cell
 from annotator.access import project_page
-from annotator.api.base import project_route
+from annotator.api.base import project_route, query_of
 from annotator.api.jobs import job_json
+from annotator.api.replies import STARTED, Json
 from annotator.blindness import hidden_from
 from annotator.models import Answer, Job, Member, ModelVersion, Project, Role
 from annotator.problems import restored, shown
@@ -27,13 +30,21 @@ BASELINES = {"commonest": _("Always the most frequent answer"), "always": _("Alw
 TITLES = [_("Accuracy"), _("Precision"), _("Recall"), "F1", "ROC AUC", "PR AUC"]
 
 
+class ComparisonQuery(serializers.Serializer):
+    label = serializers.CharField(
+        trim_whitespace=False, allow_blank=True, required=False, help_text="A code, or empty for all labels together."
+    )  # type: ignore[assignment]
+    first = serializers.CharField(required=False, help_text="A model; by default the best by F1.")
+    second = serializers.CharField(required=False, help_text="The model to set against it.")
+
+
 class Chosen(NamedTuple):
     column: int
     first: str
     second: str
 
 
-def chosen(comparison: Comparison, query: QueryDict) -> Chosen:
+def chosen(comparison: Comparison, query: Mapping[str, Any]) -> Chosen:
     """`label` is a code, or empty for all labels together. By default the pair is the best two by F1."""
     codes = [*(label.code for label in comparison.labels), ""]
     code = query.get("label", codes[comparison.usual_column])
@@ -132,8 +143,13 @@ def texts(request: HttpRequest, member: Member) -> HttpResponse:
     return listing(request, member, list(row_of), verdicts)
 
 
-@project_route(Role.RESEARCHER, "GET", "POST")
+@project_route(
+    Role.RESEARCHER, "GET", "POST", query=ComparisonQuery, reply={"comparison": Json | None}, post_reply=STARTED
+)
 def route(request: Request, member: Member) -> Response:
+    """GET: The latest comparison of the models in use, on the same answers.
+    POST: Compare the models in use, as a job.
+    """
     project = member.project
     if request.method == "POST":
         job = last_job(project)
@@ -141,6 +157,4 @@ def route(request: Request, member: Member) -> Response:
             job_json(job if job and not job.finished else COMPARE.enqueue(project, member.user)), status=202
         )
     comparison = latest(project)
-    return Response(
-        {"comparison": comparison and summary(member, comparison, chosen(comparison, request.query_params))}
-    )
+    return Response({"comparison": comparison and summary(member, comparison, chosen(comparison, query_of(request)))})

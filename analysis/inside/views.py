@@ -12,8 +12,9 @@ from analysis.inside.results import path_of, small_print, stored
 from analysis.inside.steps import STEPS
 from analysis.tasks import LOOK_INSIDE
 from analysis.tuning import download_note
-from annotator.api.base import id_field, project_route, validated
+from annotator.api.base import id_field, project_route, query_of
 from annotator.api.jobs import job_json, standing_encoder
+from annotator.api.replies import STARTED
 from annotator.models import Job, Member, ModelVersion, Project, Role, Unit
 from annotator.problems import shown
 from mlcore.bert.encoders import download_size
@@ -60,10 +61,10 @@ def result_or_404(project: Project, pk: int, name: str) -> tuple[ModelVersion, d
     return version, result
 
 
-@project_route(Role.RESEARCHER, "POST")
+@project_route(Role.RESEARCHER, "POST", query=AnalysesQuery, reply=STARTED)
 def analyse(request: Request, member: Member) -> Response:
-    """Without `?version=`, of the BERT in use, which is trained first if there is none."""
-    query = validated(AnalysesQuery, request.query_params)
+    """Work out a version's layers and markers, as a job. By default it is the BERT in use, trained first if need be."""
+    query = query_of(request)
     if query["version"] is not None:
         get_object_or_404(ModelVersion, project=member.project, pk=query["version"], pruned=False)
     params = {"version": query["version"], "steps": query["step"], "added": query["add"]}

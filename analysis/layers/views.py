@@ -21,12 +21,21 @@ from analysis.texts import listing
 from analysis.versions import columns
 from annotator import queue
 from annotator.access import project_page
-from annotator.api.base import id_field, project_route, validated
+from annotator.api.base import body_of, id_field, project_route, query_of
+from annotator.api.replies import Codes, Json
 from annotator.blindness import hidden_from
 from annotator.models import Label, Member, Role
 from annotator.scoring import Evaluation
 
 MOST_SENT = 5000
+MAPS = {"stamp": str, "frozen": bool, "withheld": int, "rows": [int], "units": [int], "texts": [str]} | {
+    "points": [[[float]]],
+    "colourings": Any,
+}
+
+
+class MapQuery(serializers.Serializer):
+    label = serializers.CharField(trim_whitespace=False, default="", help_text="The code to colour by.")  # type: ignore[assignment]
 
 
 class SentBody(serializers.Serializer):
@@ -38,7 +47,7 @@ def page(request: HttpRequest, member: Member) -> HttpResponse:
     context = frame(request, member.project, "layers")
     if result := context["result"]:
         labels = columns(member.project, context["version"])
-        names, column = label_names(labels), _column(request, labels)
+        names, column = label_names(labels), _column(request.GET.get("label"), labels)
         context |= {
             "labels": list(zip(labels, names, strict=True)),
             "label": None if column is None else labels[column],
@@ -51,9 +60,11 @@ def page(request: HttpRequest, member: Member) -> HttpResponse:
     return render(request, "layers/layers.html", context)
 
 
-@project_route(Role.RESEARCHER, "GET")
+@project_route(Role.RESEARCHER, "GET", query=MapQuery, reply=MAPS)
 def points(request: Request, member: Member, pk: int) -> Response:
-    """Without the texts that the reader may be asked to label blind. "rows" are the others' numbers in the result."""
+    """Each text's place on the map of each layer. Texts that you may be asked to label blind are left out, and `rows`
+    are the others' numbers in the result.
+    """
     labels, result = _stored(member, pk)
     rows = _visible(member, result)
 
@@ -71,10 +82,22 @@ def points(request: Request, member: Member, pk: int) -> Response:
             "texts": kept(result["texts"]),
             "points": [kept(layer) for layer in result["points"]],
             "colourings": colourings(
-                _evaluation(result, rows), labels, _column(request, labels), kept(result["sources"]), meta
+                _evaluation(result, rows),
+                labels,
+                _column(query_of(request)["label"], labels),
+                kept(result["sources"]),
+                meta,
             ),
         }
     )
+
+
+@project_route(Role.RESEARCHER, "GET", reply={"labels": Codes, "frozen": bool, "sample": Json, "curves": Any})
+def curves(request: Request, member: Member, pk: int) -> Response:
+    """How well each layer tells the labels apart. A curve has a column for each label, then one for all."""
+    version, result = result_or_404(member.project, pk, "layers")
+    codes = [label.code for label in columns(member.project, version)]
+    return Response({"labels": codes} | {name: result[name] for name in ("frozen", "sample", "curves")})
 
 
 @project_page(Role.RESEARCHER)
@@ -121,9 +144,10 @@ def texts(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     return listing(request, member, list(row_of), scored)
 
 
-@project_route(Role.RESEARCHER, "POST")
+@project_route(Role.RESEARCHER, "POST", body=SentBody, reply={"queued": int, "rechecks": int})
 def send(request: Request, member: Member) -> Response:
-    first, rechecks = queue.send(member, validated(SentBody, request.data)["units"])
+    """Put these units first in the queue, or send them for a recheck."""
+    first, rechecks = queue.send(member, body_of(request)["units"])
     return Response({"queued": first, "rechecks": rechecks})
 
 
@@ -134,8 +158,8 @@ def _stored(member: Member, pk: int) -> tuple[list[Label], dict[str, Any]]:
     return columns(member.project, version), result
 
 
-def _column(request: HttpRequest | Request, labels: list[Label]) -> int | None:
-    return next((n for n, label in enumerate(labels) if label.code == request.GET.get("label")), None)
+def _column(code: str | None, labels: list[Label]) -> int | None:
+    return next((n for n, label in enumerate(labels) if label.code == code), None)
 
 
 def _visible(member: Member, result: dict[str, Any]) -> list[int]:

@@ -16,9 +16,10 @@ from analysis.learning.stored import finished, start, to_follow
 from analysis.tasks import FIND_SUSPECTS
 from analysis.texts import PAGE, excerpts, labels_of
 from annotator.access import project_page
-from annotator.api.base import project_route, validated
+from annotator.api.base import body_of, project_route
 from annotator.api.jobs import job_json
 from annotator.api.labelling import codes_field
+from annotator.api.replies import STARTED, Json
 from annotator.models import Member, Project, Role
 from annotator.suggestions import coded_scores
 
@@ -28,6 +29,7 @@ LISTS = {
     "contested": _("Corrections to decide"),
     "reviewed": _("Already reviewed"),
 }
+REVIEWED = {"id": int, "unit": int, "adjudicated": bool}
 
 
 class Decision(fields.Serializer):
@@ -78,8 +80,13 @@ def items(project: Project, findings: list[review.Finding]) -> list[dict[str, An
     return shown
 
 
-@project_route(Role.RESEARCHER, "GET", "POST")
+@project_route(
+    Role.RESEARCHER, "GET", "POST", reply=dict.fromkeys(LISTS, list[Json]) | {"withheld": int}, post_reply=STARTED
+)
 def route(request: Request, member: Member) -> Response:
+    """GET: List the answers that may be wrong.
+    POST: Look for answers that may be wrong, as a job.
+    """
     project = member.project
     if request.method == "POST":
         return Response(job_json(start(member, FIND_SUSPECTS)), status=202)
@@ -92,7 +99,8 @@ def route(request: Request, member: Member) -> Response:
     return Response({name: list(map(coded, findings)) for name, findings in found.items()} | {"withheld": withheld})
 
 
-@project_route(Role.RESEARCHER, "POST")
+@project_route(Role.RESEARCHER, "POST", body=Decision, reply=dict.fromkeys([201, 200], REVIEWED))
 def decide(request: Request, member: Member, pk: int) -> Response:
-    answer, new = review.decide(member, pk, **validated(Decision, request.data))
+    """Confirm or correct a unit's labels."""
+    answer, new = review.decide(member, pk, **body_of(request))
     return Response({"id": answer.pk, "unit": pk, "adjudicated": answer.adjudicated}, status=201 if new else 200)

@@ -7,27 +7,36 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
+from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from analysis.figures import decimal
 from analysis.learning.simulation_figures import figures, title_of
 from analysis.learning.stored import finished, start, to_follow
-from analysis.learning.strategy import SelectionForm, sent_form
+from analysis.learning.strategy import SelectionBody, SelectionForm, sent_form
 from analysis.tasks import SIMULATE
 from analysis.texts import listing
 from annotator.access import project_page
 from annotator.api.base import project_route
 from annotator.api.jobs import job_json
+from annotator.api.replies import STARTED, Json
 from annotator.models import Member, Role
 from annotator.templatetags.klauza import count
 from mlcore.active.strategies import RUNS
 
 LISTED = 20
+MOST_RUNS = 30
+
+
+class SimulationBody(SelectionBody):
+    runs = serializers.IntegerField(min_value=1, max_value=MOST_RUNS, allow_null=True, default=RUNS)
 
 
 class SimulationForm(SelectionForm):
-    runs = forms.IntegerField(label=gettext_lazy("Runs"), min_value=1, max_value=30, initial=RUNS, required=False)
+    runs = forms.IntegerField(
+        label=gettext_lazy("Runs"), min_value=1, max_value=MOST_RUNS, initial=RUNS, required=False
+    )
 
     def clean_runs(self) -> int:
         return self.cleaned_data["runs"] or RUNS
@@ -90,8 +99,11 @@ def texts(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     return listing(request, member, report["selected"][: int(first) if first.isdecimal() else None][::-1])
 
 
-@project_route(Role.RESEARCHER, "GET", "POST")
+@project_route(Role.RESEARCHER, "GET", "POST", body=SimulationBody, reply={"simulations": [Json]}, post_reply=STARTED)
 def route(request: Request, member: Member) -> Response:
+    """GET: List the latest simulations, with their curves and savings.
+    POST: Simulate a strategy on the project's answers, as a job.
+    """
     if request.method == "POST":
         asked = sent_form(SimulationForm, member.project, request).cleaned_data
         return Response(job_json(start(member, SIMULATE, **asked)), status=202)

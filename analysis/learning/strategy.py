@@ -8,17 +8,19 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
+from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from analysis.names import label_names
 from annotator.access import project_page
-from annotator.api.base import project_route
+from annotator.api.base import body_of, project_route
 from annotator.models import Member, Project, Role
 from annotator.tasks import RETRAIN
 from mlcore.active.strategies import STRATEGIES
 
+MOST_HIDDEN = 50  # per cent
 DESCRIBED = {
     "default": (_("Klauza's own"), _("Recommended. The simulation shows what it saves on your texts.")),
     "uncertainty": (_("Uncertainty"), _("For each label in turn, the unit nearest to the model's decision.")),
@@ -41,7 +43,9 @@ class SelectionForm(forms.Form):
 
 
 class QueueForm(SelectionForm):
-    hidden_percent = forms.FloatField(label=_("Units with the suggestion hidden, %"), min_value=0, max_value=50)
+    hidden_percent = forms.FloatField(
+        label=_("Units with the suggestion hidden, %"), min_value=0, max_value=MOST_HIDDEN
+    )
 
     def save(self, project: Project) -> None:
         chosen = self.cleaned_data
@@ -49,6 +53,21 @@ class QueueForm(SelectionForm):
         project.hunt = next((label for label in project.labels if label.code == chosen["hunt"]), None)
         project.save(update_fields=["strategy", "hunt", "unaided_share"])
         RETRAIN.enqueue_once(project)
+
+
+class SelectionBody(serializers.Serializer):
+    strategy = serializers.ChoiceField(list(STRATEGIES), required=False)
+    hunt = serializers.CharField(
+        trim_whitespace=False,
+        allow_blank=True,
+        allow_null=True,
+        required=False,
+        help_text="The code of a label to look for.",
+    )
+
+
+class StrategyBody(SelectionBody):
+    hidden_percent = serializers.FloatField(min_value=0, max_value=MOST_HIDDEN, required=False)
 
 
 Form = TypeVar("Form", bound=SelectionForm)
@@ -64,9 +83,7 @@ def standing(project: Project) -> dict[str, Any]:
 
 def sent_form(kind: type[Form], project: Project, request: Request) -> Form:
     """An API request's form, checked. What the request leaves out is as the project has it."""
-    if not isinstance(request.data, dict):
-        raise ValidationError(gettext("Send a JSON object."))
-    form = kind(project, standing(project) | dict(request.data.items()))
+    form = kind(project, standing(project) | body_of(request))
     if not form.is_valid():
         raise ValidationError({name: list(map(str, errors)) for name, errors in form.errors.items()})
     return form
@@ -83,8 +100,17 @@ def page(request: HttpRequest, member: Member) -> HttpResponse:
     return render(request, "learning/strategy.html", {"form": form, "strategies": strategies})
 
 
-@project_route(Role.MANAGER, "GET", "POST")
+@project_route(
+    Role.MANAGER,
+    "GET",
+    "POST",
+    body=StrategyBody,
+    reply={"strategy": str, "hunt": str | None, "hidden_percent": float, "strategies": [str]},
+)
 def route(request: Request, member: Member) -> Response:
+    """GET: How the queue chooses units.
+    POST: Change how the queue chooses units. What is left out stays.
+    """
     if request.method == "POST":
         sent_form(QueueForm, member.project, request).save(member.project)
     return Response(standing(member.project) | {"strategies": STRATEGIES})

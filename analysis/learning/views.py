@@ -12,6 +12,7 @@ from analysis.learning.sway import FEWEST, sway
 from analysis.texts import listing
 from annotator.access import project_page
 from annotator.api.base import project_route
+from annotator.api.replies import Json
 from annotator.models import Member, Project, Role
 
 
@@ -34,8 +35,9 @@ def sampled_texts(request: HttpRequest, member: Member) -> HttpResponse:
     return listing(request, member, [pk for pk, ids in units if request.GET.get("label") in project.coded(ids or [])])
 
 
-@project_route(Role.RESEARCHER, "GET")
+@project_route(Role.RESEARCHER, "GET", reply={"gains": Json | None, "shares": Json | None, "suggestions": Json | None})
 def route(request: Request, member: Member) -> Response:
+    """What more labels would gain, the labels' shares, and how far suggestions sway people."""
     project = member.project
     gains.keep_fresh(project)
     return Response(

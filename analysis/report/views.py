@@ -10,7 +10,7 @@ from rest_framework.request import Request
 
 from analysis.report.document import report
 from annotator.access import project_page
-from annotator.api.base import project_route, validated
+from annotator.api.base import project_route, query_of
 from annotator.models import Member, ModelVersion, Role
 
 
@@ -30,8 +30,8 @@ def page(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     return download(member, pk)
 
 
-@project_route(Role.RESEARCHER, "GET")
+@project_route(Role.RESEARCHER, "GET", query=Language, reply="text/html")
 def route(request: Request, member: Member, pk: int) -> HttpResponse:
     """The report of a model version, as one HTML file."""
-    with translation.override(validated(Language, request.query_params).get("language", translation.get_language())):
+    with translation.override(query_of(request).get("language", translation.get_language())):
         return download(member, pk)

@@ -10,7 +10,8 @@ from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotator.api.base import project_route, validated
+from annotator.api import replies
+from annotator.api.base import body_of, project_route
 from annotator.jobs import tasks
 from annotator.models import Job, Member, ModelVersion, Project, Role
 from annotator.problems import restored, shown
@@ -25,7 +26,7 @@ LISTED_JOBS = 50
 
 class ModelBody(fields.Serializer):
     model = fields.ChoiceField(list(MODELS), default="quick")
-    settings = fields.DictField(default=dict)
+    settings = fields.DictField(default=dict, help_text="The options of `klauza train`, such as `epochs`.")
 
 
 def jobs_of(member: Member) -> QuerySet[Job]:
@@ -50,20 +51,23 @@ def job_json(job: Job, live: set[str] | None = None) -> dict[str, Any]:
     }
 
 
-@project_route(Role.RESEARCHER, "GET")
+@project_route(Role.RESEARCHER, "GET", reply={"jobs": [replies.Job], "workers": dict[str, bool]})
 def jobs(request: Request, member: Member) -> Response:
+    """List the latest jobs, and which workers are alive."""
     live = tasks.live_lanes()
     listed = [job_json(job, live) for job in jobs_of(member).order_by("-pk")[:LISTED_JOBS]]
     return Response({"jobs": listed, "workers": {lane: lane in live for lane in tasks.LANES}})
 
 
-@project_route(Role.RESEARCHER, "GET")
+@project_route(Role.RESEARCHER, "GET", reply=replies.Job)
 def job(request: Request, member: Member, pk: int) -> Response:
+    """A job's state, progress and result."""
     return Response(job_json(get_object_or_404(jobs_of(member), pk=pk)))
 
 
-@project_route(Role.RESEARCHER, "POST")
+@project_route(Role.RESEARCHER, "POST", reply=replies.Job)
 def cancel(request: Request, member: Member, pk: int) -> Response:
+    """Cancel a job. Only a manager may cancel an import or another job on files."""
     found = get_object_or_404(jobs_of(member), pk=pk)
     if found.lane == "files" and not member.manages:
         raise PermissionDenied
@@ -89,9 +93,10 @@ def hand_over(member: Member) -> None:
         RETRAIN_SLOW.enqueue(member.project, member.user)
 
 
-@project_route(Role.RESEARCHER, "POST")
+@project_route(Role.RESEARCHER, "POST", body=ModelBody, reply=replies.STARTED)
 def train(request: Request, member: Member) -> Response:
-    body = validated(ModelBody, request.data)
+    """Train a model, as a job. Only a manager may change the encoder."""
+    body = body_of(request)
     kind, settings = body["model"], checked_settings(body["model"], body["settings"])
     standing = member.project.model_settings.get(kind, {})
     if "encoder" in standing:
@@ -101,11 +106,11 @@ def train(request: Request, member: Member) -> Response:
     return Response(job_json(TRAIN.enqueue(member.project, member.user, kind=kind, settings=settings)), status=202)
 
 
-@project_route(Role.MANAGER, "POST")
+@project_route(Role.MANAGER, "POST", body=ModelBody, reply={"model": str})
 def driver(request: Request, member: Member) -> Response:
     """Choose the kind of model behind the queue. One that was never trained is trained now, short of a download."""
     project = member.project
-    project.driver = kind = validated(ModelBody, request.data)["model"]
+    project.driver = kind = body_of(request)["model"]
     if kind == "bert" and not version_in_use(project, kind) and encoders.download_size(standing_encoder(project)):
         raise Problem("Train BERT first: its encoder has to be downloaded.")
     project.save(update_fields=["driver"])
@@ -115,15 +120,17 @@ def driver(request: Request, member: Member) -> Response:
     return Response({"model": kind})
 
 
-@project_route(Role.MANAGER, "POST")
+@project_route(Role.MANAGER, "POST", reply={"version": int})
 def use_version(request: Request, member: Member, pk: int) -> Response:
+    """Put a version in use."""
     put_in_use(get_object_or_404(ModelVersion, project=member.project, pk=pk, pruned=False))
     hand_over(member)
     return Response({"version": pk})
 
 
-@project_route(Role.MANAGER, "POST")
+@project_route(Role.MANAGER, "POST", reply={"version": int})
 def prune_version(request: Request, member: Member, pk: int) -> Response:
+    """Delete a version's files. Its scores stay."""
     version = get_object_or_404(ModelVersion, project=member.project, pk=pk)
     if version.in_use:
         raise Problem("This version is in use. Put another in use first.")

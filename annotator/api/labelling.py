@@ -2,6 +2,7 @@
 
 import uuid
 from contextlib import suppress
+from typing import Any
 
 from django.http import Http404
 from django.shortcuts import get_object_or_404
@@ -13,7 +14,8 @@ from rest_framework.response import Response
 
 from annotator import items, queue, recutting
 from annotator.answering import Stale, save_answer
-from annotator.api.base import id_field, project_route, validated
+from annotator.api import replies
+from annotator.api.base import body_of, id_field, project_route, query_of
 from annotator.models import Answer, Document, Member, Role, Unit
 from annotator.suggestions import Suggestion, pool_scores, suggestions_for
 from annotator.tasks import SUGGEST
@@ -27,13 +29,13 @@ def offset_field(**options: int) -> fields.IntegerField:
     return fields.IntegerField(min_value=0, max_value=LAST_OFFSET, **options)  # type: ignore[arg-type]
 
 
-def codes_field(**options: bool) -> fields.ListField:
-    return fields.ListField(child=fields.CharField(trim_whitespace=False), max_length=1000, **options)  # type: ignore[arg-type]
+def codes_field(**options: Any) -> fields.ListField:
+    return fields.ListField(child=fields.CharField(trim_whitespace=False), max_length=1000, **options)
 
 
 class QueueBody(fields.Serializer):
     count = fields.IntegerField(min_value=1, max_value=MOST_ITEMS, default=1)
-    have = fields.ListField(child=id_field(), max_length=10_000, default=list)
+    have = fields.ListField(child=id_field(), max_length=10_000, default=list, help_text="Units not to send again.")
 
 
 class UnitsBody(fields.Serializer):
@@ -53,16 +55,18 @@ class ShownBody(fields.Serializer):
 
 class AnswerBody(fields.Serializer):
     unit = id_field()
-    key = fields.CharField(max_length=64, default=lambda: str(uuid.uuid4()))
-    labels = codes_field(required=False)
+    key = fields.CharField(
+        max_length=64, default=lambda: str(uuid.uuid4()), help_text="The same key twice stores one answer."
+    )
+    labels = codes_field(required=False, help_text="An empty list says that no label applies.")
     state = fields.ChoiceField(Answer.State.values, default=Answer.State.LABELLED)
     spans = fields.ListField(child=SpanBody(), max_length=5000, required=False)
     note = fields.CharField(max_length=20_000, allow_blank=True, required=False)
     seconds = fields.FloatField(min_value=0, max_value=1e9, allow_null=True, required=False)
     suggestion = ShownBody(allow_null=True, required=False)
-    replaces = fields.CharField(allow_null=True, required=False)
-    newest_label = id_field(default=None)
-    adjudicated = fields.BooleanField(default=False)
+    replaces = fields.CharField(allow_null=True, required=False, help_text="The key of your previous answer, or null.")
+    newest_label = id_field(default=None, help_text="As the project had it. Labels added since stay unknown.")
+    adjudicated = fields.BooleanField(default=False, help_text="For managers: this overrules all other answers.")
 
 
 class Place(fields.Serializer):
@@ -73,31 +77,41 @@ class Limit(fields.Serializer):
     limit = fields.IntegerField(min_value=1, max_value=MOST_ITEMS, default=20)
 
 
-@project_route(Role.ANNOTATOR, "POST")
+@project_route(Role.ANNOTATOR, "POST", body=QueueBody, reply=replies.Items)
 def next_units(request: Request, member: Member) -> Response:
-    """Lease the next units to label."""
-    body = validated(QueueBody, request.data)
+    """Lease the next units to label. Those that you hold come first, so a lost reply loses nothing."""
+    body = body_of(request)
     return Response({"items": items.items(member, queue.lease_next(member, body["count"], set(body["have"])))})
 
 
-@project_route(Role.ANNOTATOR, "POST")
+@project_route(Role.ANNOTATOR, "POST", body=UnitsBody, reply=replies.Items)
 def leases(request: Request, member: Member) -> Response:
     """Show these units, and lease those that are free."""
-    units = validated(UnitsBody, request.data)["units"]
+    units = body_of(request)["units"]
     queue.lease_these(member, units)
     return Response({"items": items.items(member, units)})
 
 
-@project_route(Role.ANNOTATOR, "GET", "POST")
+@project_route(
+    Role.ANNOTATOR,
+    "GET",
+    "POST",
+    query=Limit,
+    body=AnswerBody,
+    reply=replies.Items,
+    post_reply=replies.STORED | {409: {"detail": str, "answer": replies.OwnAnswer | None}},
+)
 def answers(request: Request, member: Member) -> Response:
-    """List the units that you answered last, or store an answer."""
+    """GET: List the units that you answered last.
+    POST: Store an answer. 200 says that its key was stored before, and 409 that `replaces` is out of date.
+    """
     if request.method == "GET":
-        limit = validated(Limit, request.query_params)["limit"]
+        limit = query_of(request)["limit"]
         own = Answer.objects.filter(project=member.project, user=member.user, unit__retired=False).order_by("-pk")
         units = list(dict.fromkeys(own.values_list("unit", flat=True)[: 3 * limit]))
         return Response({"items": items.items(member, units[:limit])})
 
-    body = validated(AnswerBody, request.data)
+    body = body_of(request)
     if body["state"] == Answer.State.LABELLED and "labels" not in body:
         raise Problem("The answer has no “labels”. Send an empty list if no label applies.")
     if body["adjudicated"] and not member.manages:
@@ -112,11 +126,11 @@ def answers(request: Request, member: Member) -> Response:
     return Response({"id": answer.pk, "key": answer.key, "unit": answer.unit_id}, status=201 if new else 200)
 
 
-@project_route(Role.ANNOTATOR, "POST")
+@project_route(Role.ANNOTATOR, "POST", body=UnitsBody, reply={"suggestions": dict[str, replies.Suggestion | None]})
 def suggestions(request: Request, member: Member) -> Response:
     """The newest suggestions for these units."""
     project = member.project
-    units = list(Unit.objects.live(project).filter(pk__in=validated(UnitsBody, request.data)["units"]))
+    units = list(Unit.objects.live(project).filter(pk__in=body_of(request)["units"]))
     found: dict[str, Suggestion | None] = {str(unit.pk): None for unit in units}
     sight = items.Sight(member, units)
     units = [unit for unit in units if not sight.echoes_others(unit)]
@@ -130,20 +144,20 @@ def suggestions(request: Request, member: Member) -> Response:
     return Response({"suggestions": found})
 
 
-@project_route(Role.ANNOTATOR, "GET")
+@project_route(Role.ANNOTATOR, "GET", query=Place, reply=replies.Window)
 def document(request: Request, member: Member, pk: int) -> Response:
     """A stretch of a document, with its units."""
     found = get_object_or_404(Document.objects.of(member.project).defer("text"), pk=pk)
-    return Response(items.window(member, found, validated(Place, request.query_params)["at"]))
+    return Response(items.window(member, found, query_of(request)["at"]))
 
 
-@project_route(Role.ANNOTATOR, "POST")
+@project_route(Role.ANNOTATOR, "POST", body=Place, reply=replies.RECUT)
 def split(request: Request, member: Member, pk: int) -> Response:
     """Split a unit at an offset, or propose it."""
-    return recut(member, pk, validated(Place, request.data)["at"])
+    return recut(member, pk, body_of(request)["at"])
 
 
-@project_route(Role.ANNOTATOR, "POST")
+@project_route(Role.ANNOTATOR, "POST", reply=replies.RECUT)
 def merge(request: Request, member: Member, pk: int) -> Response:
     """Merge a unit with the next, or propose it."""
     return recut(member, pk, None)

@@ -7,11 +7,11 @@ from django.http import FileResponse, Http404
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from rest_framework import serializers as fields
-from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotator.api.base import project_route, validated
+from annotator.api import replies
+from annotator.api.base import SIGNED_IN, api_route, body_of, project_route
 from annotator.api.jobs import job_json
 from annotator.archive import jobs, layout
 from annotator.blindness import look_at_all
@@ -46,14 +46,14 @@ def restoration_json(job: Job) -> dict[str, Any]:
     }
 
 
-@project_route(Role.MANAGER, "POST")
+@project_route(Role.MANAGER, "POST", reply={202: replies.ArchiveJob})
 def archive(request: Request, member: Member) -> Response:
     """Start archiving the project. When the job is done, the file is at `file`."""
     file = reverse("api-archive-file", args=[member.project.slug])
     return Response(job_json(jobs.start_archiving(member)) | {"file": file}, status=202)
 
 
-@project_route(Role.MANAGER, "GET")
+@project_route(Role.MANAGER, "GET", reply="application/zip")
 def download(request: Request, member: Member) -> FileResponse:
     """Download the project's latest archive."""
     path = jobs.kept_file(member.project)
@@ -64,14 +64,14 @@ def download(request: Request, member: Member) -> FileResponse:
     return FileResponse(path.open("rb"), as_attachment=True, filename=name, content_type="application/zip")
 
 
-@api_view(["POST"])
+@api_route(SIGNED_IN, "POST", body=UnarchiveBody, reply={202: replies.Restoration})
 def unarchive(request: Request) -> Response:
     """Start making a project from an archive. The caller will manage it."""
-    job = jobs.start_restoring(request.user, **validated(UnarchiveBody, request.data))
+    job = jobs.start_restoring(request.user, **body_of(request))
     return Response(restoration_json(job), status=202)
 
 
-@api_view(["GET"])
+@api_route(SIGNED_IN, "GET", reply=replies.Restoration)
 def restoration(request: Request, pk: int) -> Response:
     """Follow the restoring of an archive."""
     return Response(restoration_json(get_object_or_404(restorations(request.user), pk=pk)))

@@ -8,7 +8,8 @@ from rest_framework import serializers as fields
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotator.api.base import project_route, validated
+from annotator.api import replies
+from annotator.api.base import project_route, query_of
 from annotator.browsing.finding import Filters, Search
 from annotator.browsing.lines import lines, spreadsheet
 from annotator.models import Member, Role
@@ -26,16 +27,16 @@ def results(search: Search) -> dict[str, Any]:
     return search.counts() | {"page": page, "pages": -(-len(search.hits) // size), "results": found}
 
 
-@project_route(Role.ANNOTATOR, "GET")
+@project_route(Role.ANNOTATOR, "GET", query=Filters, reply=replies.Concordance)
 def search(request: Request, member: Member) -> Response:
     """Find words in context, or list units, under filters."""
-    return Response(results(Search(member, validated(Filters, request.query_params))))
+    return Response(results(Search(member, query_of(request))))
 
 
-@project_route(Role.RESEARCHER, "GET")
+@project_route(Role.RESEARCHER, "GET", query=Download, reply="text/csv")
 def download(request: Request, member: Member) -> StreamingHttpResponse:
     """All the results of a search, as CSV."""
-    asked = validated(Download, request.query_params)
+    asked = query_of(request)
     return StreamingHttpResponse(
         spreadsheet(Search(member, asked), DELIMITERS[asked["delimiter"]]),
         content_type="text/csv; charset=utf-8",

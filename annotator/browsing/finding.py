@@ -7,7 +7,7 @@ from django.core.exceptions import PermissionDenied
 from rest_framework import serializers as fields
 
 from annotator.answering import label_ids
-from annotator.api.base import id_field
+from annotator.api.base import id_field, page_field
 from annotator.browsing.answered import STATES, Answered
 from annotator.browsing.columns import column
 from annotator.browsing.index import index_of
@@ -40,7 +40,7 @@ class Filters(fields.Serializer):
     most = fields.IntegerField(min_value=0, max_value=100, required=False, help_text="Confidence, per cent.")
     order = fields.ChoiceField(["corpus", *BY_WORD, *BY_CONFIDENCE, "random"], default="corpus")
     seed = id_field(default=0, help_text="Of the random order.")
-    page = fields.IntegerField(min_value=1, max_value=10**9, default=1)
+    page = page_field()
     size = fields.IntegerField(min_value=1, max_value=500, default=50)
 
 

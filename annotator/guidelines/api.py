@@ -2,11 +2,11 @@
 
 from django.template.loader import render_to_string
 from rest_framework import serializers as fields
-from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotator.api.base import project_route, validated
+from annotator.api import replies
+from annotator.api.base import body_of, project_route, query_of
 from annotator.guidelines import text
 from annotator.guidelines.examples import candidates
 from annotator.models import Member, Role
@@ -25,29 +25,41 @@ class ExamplesQuery(fields.Serializer):
     words = fields.CharField(max_length=200, allow_blank=True, default="")
 
 
-@project_route(Role.ANNOTATOR, "GET", "POST")
+@project_route(
+    Role.ANNOTATOR,
+    "GET",
+    "POST",
+    body=GuidelinesBody,
+    post_role=Role.MANAGER,
+    reply={"text": str, "html": str, "edition": str},
+)
 def guidelines(request: Request, member: Member) -> Response:
-    """Read the guidelines as Markdown and as HTML. A manager may replace them."""
+    """GET: Read the guidelines, as Markdown and as HTML.
+    POST: Replace the guidelines. `replaces` is the `edition` that you began from.
+    """
     project = member.project
     if request.method == "POST":
-        if not member.manages:
-            raise PermissionDenied
-        body = validated(GuidelinesBody, request.data)
+        body = body_of(request)
         text.save(project, body["text"], body["replaces"])
     source = project.guidelines
     return Response({"text": source, "html": text.rendered(member, source), "edition": text.edition(source)})
 
 
-@project_route(Role.MANAGER, "POST")
+@project_route(Role.MANAGER, "POST", body=DraftBody, reply={"html": str})
 def preview(request: Request, member: Member) -> Response:
     """Render a draft without saving it."""
-    return Response({"html": text.rendered(member, validated(DraftBody, request.data)["text"])})
+    return Response({"html": text.rendered(member, body_of(request)["text"])})
 
 
-@project_route(Role.MANAGER, "GET")
+@project_route(
+    Role.MANAGER,
+    "GET",
+    query=ExamplesQuery,
+    reply={"examples": [{"unit": int, "text": str, "labels": replies.Codes, "markdown": str, "html": str}]},
+)
 def examples(request: Request, member: Member) -> Response:
     """Find labelled units that can serve as examples, by label code and words."""
-    query = validated(ExamplesQuery, request.query_params)
+    query = query_of(request)
     listed = [
         {
             "unit": example.unit,

@@ -5,7 +5,8 @@ from rest_framework import serializers as fields
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotator.api.base import id_field, project_route, validated
+from annotator.api import replies
+from annotator.api.base import body_of, id_field, project_route
 from annotator.labels import editing, rechecks
 from annotator.models import Label, Member, Project, Role
 from annotator.presets import PRESETS
@@ -49,56 +50,60 @@ def scheme(project: Project, status: int = 200) -> Response:
     return Response({"labels": listed}, status=status)
 
 
-@project_route(Role.MANAGER, "POST")
+@project_route(Role.MANAGER, "POST", body=NameBody, reply={"name": str})
 def rename(request: Request, member: Member) -> Response:
     """Change the project's name. Its slug stays."""
-    body = validated(NameBody, request.data)
+    body = body_of(request)
     Project.objects.filter(pk=member.project.pk).update(**body)
     return Response(body)
 
 
-@project_route(Role.MANAGER, "GET", "POST")
+@project_route(Role.MANAGER, "GET", "POST", body=LabelBody, reply=replies.Scheme, post_reply={201: replies.Scheme})
 def labels(request: Request, member: Member) -> Response:
-    """List the labels, retired ones too, or add one."""
+    """GET: List the labels, retired ones too.
+    POST: Add a label.
+    """
     if request.method == "GET":
         return scheme(member.project)
-    editing.edit_labels(member.project, [validated(LabelBody, request.data)])
+    editing.edit_labels(member.project, [body_of(request)])
     return scheme(member.project, 201)
 
 
-@project_route(Role.MANAGER, "POST")
+@project_route(Role.MANAGER, "POST", body=ChangeBody, reply=replies.Scheme)
 def change(request: Request, member: Member, pk: int) -> Response:
     """Change a label's code, name, key, colour or criteria. It keeps its answers."""
     label = get_object_or_404(Label, project=member.project, pk=pk, retired=False)
-    editing.edit_labels(member.project, [editing.written(label) | validated(ChangeBody, request.data)])
+    editing.edit_labels(member.project, [editing.written(label) | body_of(request)])
     return scheme(member.project)
 
 
-@project_route(Role.MANAGER, "POST")
+@project_route(Role.MANAGER, "POST", body=RetireBody, reply=replies.Scheme)
 def retire(request: Request, member: Member, pk: int) -> Response:
     """Retire a label, or merge it `into` another."""
     label = get_object_or_404(Label, project=member.project, pk=pk)
-    editing.retire(member.project, label.pk, validated(RetireBody, request.data)["into"])
+    editing.retire(member.project, label.pk, body_of(request)["into"])
     return scheme(member.project)
 
 
-@project_route(Role.MANAGER, "POST")
+@project_route(Role.MANAGER, "POST", reply=replies.Scheme)
 def bring_back(request: Request, member: Member, pk: int) -> Response:
     """Undo a label's merge or retirement."""
     editing.bring_back(member.project, get_object_or_404(Label, project=member.project, pk=pk).pk)
     return scheme(member.project)
 
 
-@project_route(Role.MANAGER, "POST")
+@project_route(Role.MANAGER, "POST", body=RecheckBody, reply={"sent": int, "left": int, "adjudicated": int})
 def recheck(request: Request, member: Member, pk: int) -> Response:
     """Put earlier answers back in people's queues, to be checked for this label."""
     label = get_object_or_404(Label, project=member.project, pk=pk)
-    return Response(rechecks.send_for_recheck(member, label, **validated(RecheckBody, request.data)))
+    return Response(rechecks.send_for_recheck(member, label, **body_of(request)))
 
 
-@project_route(Role.MANAGER, "GET", "DELETE")
+@project_route(Role.MANAGER, "GET", "DELETE", reply={"waiting": dict[str, int]})
 def waiting_rechecks(request: Request, member: Member) -> Response:
-    """Count each person's rechecks, or call them all off."""
+    """GET: Count each person's rechecks.
+    DELETE: Call off all rechecks.
+    """
     if request.method == "DELETE":
         rechecks.call_off(member.project)
     return Response({"waiting": rechecks.waiting(member.project)})

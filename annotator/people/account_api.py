@@ -8,14 +8,13 @@ from django.contrib.auth.models import User
 from django.contrib.auth.password_validation import validate_password
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers as fields
-from rest_framework.decorators import api_view, permission_classes
-from rest_framework.permissions import AllowAny
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotator.access import new_token, token_digest
 from annotator.accounts import choose_language, language_of
-from annotator.api.base import validated
+from annotator.api import replies
+from annotator.api.base import ANYONE, SIGNED_IN, api_route, body_of
 from annotator.models import ApiToken
 from annotator.people import invitations, passwords
 from annotator.people.guessing import TooManyGuesses
@@ -47,19 +46,23 @@ def own(request: Request) -> User:
     return request.user
 
 
-@api_view(["GET", "POST"])
+@api_route(
+    SIGNED_IN, "GET", "POST", body=LanguageBody, reply={"username": str, "administrator": bool, "language": str | None}
+)
 def account(request: Request) -> Response:
-    """Your account. Post to choose its language."""
+    """GET: Your account.
+    POST: Choose your account's language.
+    """
     user = own(request)
     if request.method == "POST":
-        choose_language(user, **validated(LanguageBody, request.data))
+        choose_language(user, **body_of(request))
     return Response({"username": user.username, "administrator": user.is_superuser, "language": language_of(user)})
 
 
-@api_view(["POST"])
+@api_route(SIGNED_IN, "POST", body=ChangePasswordBody, reply={204: None, 429: replies.Refusal})
 def password(request: Request) -> Response:
     """Change your password."""
-    user, body = own(request), validated(ChangePasswordBody, request.data)
+    user, body = own(request), body_of(request)
     try:
         passwords.change_password(user, body["old"], body["password"])
     except TooManyGuesses as refusal:
@@ -69,9 +72,11 @@ def password(request: Request) -> Response:
     return Response(status=204)
 
 
-@api_view(["GET", "POST"])
+@api_route(SIGNED_IN, "GET", "POST", reply={"tokens": [replies.Token]}, post_reply={201: replies.Token})
 def tokens(request: Request) -> Response:
-    """List your tokens, or make one, which is shown only now."""
+    """GET: List your tokens.
+    POST: Make a token. It is shown only now.
+    """
     listed = ApiToken.objects.filter(user=own(request)).order_by("pk").values("id", "prefix", "created")
     if request.method != "POST":
         return Response({"tokens": list(listed)})
@@ -79,30 +84,37 @@ def tokens(request: Request) -> Response:
     return Response({**listed.get(digest=token_digest(made)), "token": made}, status=201)
 
 
-@api_view(["DELETE"])
+@api_route(SIGNED_IN, "DELETE", reply={204: None})
 def token(request: Request, pk: int) -> Response:
     """Revoke a token of yours."""
     get_object_or_404(ApiToken, user=own(request), pk=pk).delete()
     return Response(status=204)
 
 
-@api_view(["GET", "POST"])
-@permission_classes([AllowAny])
+@api_route(
+    ANYONE,
+    "GET",
+    "POST",
+    body=NewcomerBody,
+    reply=replies.Joining,
+    post_reply={200: replies.Joining, 201: replies.Joining},
+)
 def join(request: Request, secret: str) -> Response:
-    """Read an invitation, or accept it. A newcomer sends a name and a password, and gets a token."""
+    """GET: Read an invitation.
+    POST: Accept an invitation. Only a newcomer sends a name and a password, and gets a token.
+    """
     invitation = invitations.open_invitation(secret)
     about = {"project": invitation.project.slug, "name": invitation.project.name, "role": invitation.role}
     if request.method != "POST":
         return Response(about)
     if isinstance(request.user, User):
         return Response(about | {"role": invitations.join(invitation, request.user).role})
-    member = invitations.join_as_newcomer(invitation, **validated(NewcomerBody, request.data))
+    member = invitations.join_as_newcomer(invitation, **body_of(request))
     return Response(about | {"token": new_token(member.user)}, status=201)
 
 
-@api_view(["POST"])
-@permission_classes([AllowAny])
+@api_route(ANYONE, "POST", body=PasswordBody, reply={204: None})
 def reset(request: Request, secret: str) -> Response:
     """Set a password by a one-time link."""
-    passwords.use_reset(passwords.open_reset(secret), **validated(PasswordBody, request.data))
+    passwords.use_reset(passwords.open_reset(secret), **body_of(request))
     return Response(status=204)

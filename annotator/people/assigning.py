@@ -9,6 +9,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from annotator.batches import batches
 from annotator.models import Assignment, Document, Project, Unit
+from annotator.progress import document_counts
 from annotator.rows import insert
 from annotator.tasks import RETRAIN
 from mlcore.problem import Problem
@@ -61,10 +62,7 @@ def listed(document_ids: Collection[int]) -> list[dict[str, object]]:
     assignments = Assignment.objects.filter(document__in=document_ids).order_by("user__username")
     for document, name in assignments.values_list("document", "user__username"):
         people[document].append(name)
-    units = Unit.objects.filter(document__in=document_ids, retired=False).values_list("document")
-    sizes = {pk: rest for pk, *rest in units.annotate(Count("pk"), done=Count("pk", Q(state=Unit.State.LABELLED)))}
     return [
-        {"id": document.pk, "title": document.title, "assignees": people[document.pk]}
-        | dict(zip(("units", "labelled"), sizes.get(document.pk, (0, 0)), strict=True))
-        for document in Document.objects.filter(pk__in=document_ids).defer("text").order_by("pk")
+        {"id": document.pk, "title": document.title, "assignees": people[document.pk], "units": n, "labelled": done}
+        for document, n, done, _ in document_counts(document_ids)
     ]

@@ -8,7 +8,8 @@ from rest_framework import serializers as fields
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotator.api.base import id_field, project_route, validated
+from annotator.api import replies
+from annotator.api.base import body_of, id_field, project_route, query_of
 from annotator.models import Invitation, Member, Role
 from annotator.people import assigning, membership
 from annotator.people.account_api import password_field
@@ -71,73 +72,98 @@ def invitation_json(invitation: Invitation) -> dict[str, Any]:
     return about | {"author": invitation.author.username}
 
 
-@project_route(Role.MANAGER, "GET", "POST")
+@project_route(
+    Role.MANAGER, "GET", "POST", body=MemberBody, reply={"members": [replies.Member]}, post_reply=replies.Member
+)
 def members(request: Request, member: Member) -> Response:
-    """List the members, or add one or change their role."""
+    """GET: List the members.
+    POST: Add a member, or change their role.
+    """
     if request.method == "POST":
-        return Response(member_json(membership.admit(member, **validated(MemberBody, request.data))))
+        return Response(member_json(membership.admit(member, **body_of(request))))
     return Response({"members": [member_json(other) for other in membership.members_of(member.project)]})
 
 
-@project_route(Role.MANAGER, "DELETE")
+@project_route(Role.MANAGER, "DELETE", reply={204: None})
 def remove_member(request: Request, member: Member, pk: int) -> Response:
     """Remove a member. Their answers stay."""
     membership.leave(member.project, get_object_or_404(membership.members_of(member.project), user__pk=pk).user)
     return Response(status=204)
 
 
-@project_route(Role.MANAGER, "POST")
+@project_route(Role.MANAGER, "POST", reply={201: {"link": str}})
 def reset_password(request: Request, member: Member, pk: int) -> Response:
     """Make a one-time link by which a member sets a new password."""
     user = get_object_or_404(membership.members_of(member.project), user__pk=pk).user
     return Response({"link": full_address(request, reset_link(member.user, user))}, status=201)
 
 
-@project_route(Role.ANNOTATOR, "POST")
+@project_route(Role.ANNOTATOR, "POST", reply={204: None})
 def leave(request: Request, member: Member) -> Response:
     """Leave the project. Your answers stay."""
     membership.leave(member.project, member.user)
     return Response(status=204)
 
 
-@project_route(Role.MANAGER, "GET", "POST")
+@project_route(
+    Role.MANAGER,
+    "GET",
+    "POST",
+    body=InvitationBody,
+    reply={"invitations": [replies.Invitation]},
+    post_reply={201: replies.Invitation},
+)
 def invitations(request: Request, member: Member) -> Response:
-    """List the invitations that still work, or make one, whose link is shown only now."""
+    """GET: List the invitations that still work.
+    POST: Make an invitation. Its link is shown only now.
+    """
     if request.method == "POST":
-        made, path = invite(member, **validated(InvitationBody, request.data))
+        made, path = invite(member, **body_of(request))
         return Response(invitation_json(made) | {"link": full_address(request, path)}, status=201)
     return Response({"invitations": [invitation_json(x) for x in valid_invitations().filter(project=member.project)]})
 
 
-@project_route(Role.MANAGER, "DELETE")
+@project_route(Role.MANAGER, "DELETE", reply={204: None})
 def revoke_invitation(request: Request, member: Member, pk: int) -> Response:
     """Revoke an invitation."""
     get_object_or_404(Invitation, project=member.project, pk=pk).delete()
     return Response(status=204)
 
 
-@project_route(Role.MANAGER, "GET", "POST")
+@project_route(Role.MANAGER, "GET", "POST", body=PlanBody, reply=replies.Plan)
 def assignment(request: Request, member: Member) -> Response:
-    """The overlap plan and each person's progress. Post to change the plan, for all units."""
+    """GET: The overlap plan and each person's progress.
+    POST: Change the overlap plan, for all units.
+    """
     project = member.project
     plan = {name: getattr(project, name) for name in PLAN}
     if request.method == "POST":
-        plan |= validated(PlanBody, request.data)
+        plan |= body_of(request)
         replan(project, **plan)
     return Response(plan | overlap_counts(project) | {"people": people_counts(project)})
 
 
-@project_route(Role.MANAGER, "GET", "POST")
+@project_route(
+    Role.MANAGER,
+    "GET",
+    "POST",
+    query=DocumentsQuery,
+    body=AssignBody,
+    reply={"count": int, "pages": int, "documents": [replies.AssignedDocument]},
+    post_reply={"assigned": int},
+)
 def documents(request: Request, member: Member) -> Response:
-    """List documents with their assignees, or assign them."""
+    """GET: List documents with their assignees.
+    POST: Assign documents to people.
+    """
     project = member.project
     if request.method != "POST":
-        query = validated(DocumentsQuery, request.query_params)
+        query = query_of(request)
         number = query.pop("page")
         pages = Paginator(assigning.matching(project, **query).values_list("pk", flat=True), DOCUMENTS_A_PAGE)
         ids = list(pages.page(number)) if number in pages.page_range else []
         return Response({"count": pages.count, "pages": pages.num_pages, "documents": assigning.listed(ids)})
-    body = validated(AssignBody, request.data)
+    body = body_of(request)
     if "documents" not in body and "matching" not in body:
         raise Problem("Say which documents: give “documents” or “matching”.")
     chosen = assigning.matching(project, **body.get("matching", {}))

@@ -10,9 +10,8 @@ from django.utils.translation import gettext_lazy as _
 
 from annotator import recutting
 from annotator.access import project_page
-from annotator.items import passage
 from annotator.labels import rechecks
-from annotator.models import Member, Proposal, Role, Unit
+from annotator.models import Member, Role
 from annotator.problems import shown
 from annotator.views.label_forms import label_table
 from mlcore.problem import Problem
@@ -54,7 +53,7 @@ def settings(request: HttpRequest, member: Member) -> HttpResponse:
 
 @project_page(Role.MANAGER)
 def proposals(request: HttpRequest, member: Member) -> HttpResponse:
-    waiting = Proposal.objects.filter(project=member.project).select_related("unit", "user").order_by("pk")
+    waiting = recutting.proposals_of(member.project)
     if request.method == "POST":
         chosen = request.POST.get("accept") or request.POST.get("reject", "")
         for proposal in waiting.filter(pk=chosen) if chosen.isdecimal() else []:
@@ -65,15 +64,4 @@ def proposals(request: HttpRequest, member: Member) -> HttpResponse:
             except Problem as problem:
                 messages.error(request, shown(problem))
         return redirect("proposals", member.project.slug)
-    return render(request, "annotator/proposals.html", {"proposals": [(p, *halves(p)) for p in waiting[:50]]})
-
-
-def halves(proposal: Proposal) -> tuple[str, str]:
-    """The text on each side of the border that would be made or removed."""
-    units = [proposal.unit]
-    if proposal.split_at is None:
-        later = Unit.objects.filter(document=proposal.unit.document_id, start__gt=proposal.unit.start, retired=False)
-        units += later.order_by("start")[:1]
-    text = passage(proposal.unit.document_id, units)["text"]
-    border = (proposal.split_at or units[-1].start) - proposal.unit.start
-    return text[:border], text[border:]
+    return render(request, "annotator/proposals.html", {"proposals": [(p, *recutting.halves(p)) for p in waiting[:50]]})

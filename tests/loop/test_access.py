@@ -7,16 +7,17 @@ from django.db import transaction
 from django.test import Client
 from django.urls import get_resolver
 
-from annotator.models import Answer, Job, Project, Turn, Unit
+from annotator.models import Answer, Job, Project, Role, Turn, Unit
 from annotator.schemes import create_project
+from klauza.openapi import generated
 
 METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
 
 # The least role that a project's route admits, as a page or in the API. One that is not listed is for researchers.
 FOR_ANNOTATORS = (
-    r"(api:)?(|search/|guidelines/|documents/N/|units/N/history/)"
-    r"|label/|jobs/|documents/N/article/"
-    r"|api:(queue/|answers/|leases/|suggestions/|leave/|units/N/(split|merge|network)/)"
+    r"(api:)?(|search/|guidelines/|documents/N/(article/)?|units/N/history/)"
+    r"|label/|jobs/"
+    r"|api:(documents/|queue/|answers/|leases/|suggestions/|leave/|units/N/(split|merge|network)/)"
 )
 FOR_MANAGERS = (
     r"(api:)?(settings|name|labels|guidelines/\w+|members|invitations|assignment|proposals|adjudication"
@@ -24,7 +25,7 @@ FOR_MANAGERS = (
 )
 POSTED_BY_MANAGERS = r"api:guidelines/"
 # Outside projects, a route that is not listed is for anyone who is signed in.
-PUBLIC = r"healthz|first-account/|sign-(in|out)/|language/|(api/)?(join|reset)/N/"
+PUBLIC = r"healthz|first-account/|sign-(in|out)/|language/|(api/)?(join|reset)/N/|api/(schema|docs)/"
 
 
 def routes(patterns=None, prefix=""):
@@ -71,7 +72,8 @@ def test_every_route_admits_only_its_roles_and_reading_changes_nobodys_work(
             wrong.append(f"{name}: {method} /{route} gave {found}")
 
     for route in routes():
-        api, (_, inside, short) = route.startswith("api/"), route.partition("projects/actions/")
+        api = route.startswith("api/") and route not in ("api/schema/", "api/docs/")
+        _, inside, short = route.partition("projects/actions/")
         short, public = f"api:{short}" if api else short, bool(re.fullmatch(PUBLIC, route))
         taken = manager.options("/" + route.replace("N", "1")).headers.get("Allow", "") if api else "GET POST"
         for method in METHODS:
@@ -89,6 +91,15 @@ def test_every_route_admits_only_its_roles_and_reading_changes_nobodys_work(
             elif route != "sign-out/":
                 expect("signed in", outsider, method, route, True, None)
     assert not wrong, "\n".join(wrong)
+
+
+def test_the_schema_names_the_role_that_each_route_needs():
+    for path, operations in generated()["paths"].items():
+        _, inside, short = re.sub(r"\{(?!slug).*?\}", "N", path).partition("/api/projects/{slug}/")
+        for method, operation in operations.items():
+            outside = "anyone" if re.fullmatch(PUBLIC, re.sub(r"\{.*?\}", "N", path[1:])) else "signed in"
+            expected = Role.values[least_rank(f"api:{short}", method.upper())] if inside else outside
+            assert operation["x-least-role"] == expected, (method, path)
 
 
 @pytest.mark.parametrize("route", ["/trash/actions/", "/api/trash/actions/restore/", "/api/trash/actions/erase/"])

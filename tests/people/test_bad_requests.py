@@ -14,7 +14,7 @@ FIELDS = {
 }
 
 
-@pytest.mark.parametrize("bad", [10**400, "\0", [HUGE], ["\ud800"], {"search": "\0"}], ids=range(5))
+@pytest.mark.parametrize("bad", [10**400, "\0", "\ud800", [HUGE], ["\ud800"], {"search": "\0"}], ids=range(6))
 def test_a_bad_value_in_any_field_is_refused(manager, bad):
     for route, body in FIELDS.items():
         for field in body:
@@ -28,4 +28,4 @@ def test_an_id_that_no_database_holds_is_not_found(manager):
     assert manager.post(f"{PROJECT}members/{HUGE}/reset/").status_code == 404
     assert manager.post("/account/", {"revoke": HUGE, "leave": "\0"}).status_code == 302
     assert manager.post("/projects/actions/members/", {"remove": HUGE, "reset": "²"}).status_code == 200
-    assert manager.get("/projects/actions/assignment/", {"search": "\0(", "page": HUGE}).status_code == 200
+    assert manager.get("/projects/actions/assignment/", {"search": "(", "page": HUGE}).status_code == 200
