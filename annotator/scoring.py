@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from annotator.model_files import EVALUATION, arrays_in
 from annotator.models import ModelVersion
 from mlcore.evaluation.metrics import summary
 from mlcore.model import HeldOut, Model
@@ -27,11 +28,9 @@ class Evaluation:
 
 
 def evaluation(version: ModelVersion) -> Evaluation | None:
-    try:
-        with np.load(version.folder / "evaluation.npz") as file:
-            return Evaluation(*(file[field.name] for field in fields(Evaluation)))
-    except FileNotFoundError:  # pruned, or trained on too few answers
-        return None
+    """None if the version is pruned or damaged, or was trained on too few answers."""
+    arrays = arrays_in(version.folder / EVALUATION, *(field.name for field in fields(Evaluation)))
+    return Evaluation(*arrays) if arrays else None
 
 
 def evaluate(
@@ -54,7 +53,7 @@ def evaluate(
     else:
         return None
     result = Evaluation(side.unit_ids[rows], side.data.targets[rows], predicted, scores, side.data.groups[rows])
-    np.savez(version.folder / "evaluation.npz", **vars(result))
+    np.savez(version.folder / EVALUATION, **vars(result))
     return summary(result.targets, predicted, scores, result.groups, model.scheme.labels, model.scheme.multi) | {
         "method": method,
         **provenance(train, test, unseen, on_test=side is test),

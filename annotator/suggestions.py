@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import orjson
 
+from annotator.model_files import POOL, arrays_in
 from annotator.models import ModelVersion, Project, Unit
 
 Suggestion = dict[str, Any]
@@ -23,15 +24,19 @@ class PoolScores:
     evidence: dict[str, dict[str, list[list[int]]]]  # by unit id, where it was worked out: "words" and "spans"
 
     def save(self, version: ModelVersion) -> None:
-        draft = version.folder / f"{secrets.token_hex(8)}.npz"
-        np.savez(
-            draft,
-            unit_ids=self.unit_ids,
-            scores=self.scores.astype(np.float32),
-            predicted=self.predicted,
-            evidence=np.frombuffer(orjson.dumps(self.evidence, default=list), dtype=np.uint8),
-        )
-        draft.replace(version.folder / "pool.npz")
+        draft = version.folder / f"{secrets.token_hex(8)}.draft"
+        try:
+            with draft.open("wb") as file:
+                np.savez(
+                    file,
+                    unit_ids=self.unit_ids,
+                    scores=self.scores.astype(np.float32),
+                    predicted=self.predicted,
+                    evidence=np.frombuffer(orjson.dumps(self.evidence, default=list), dtype=np.uint8),
+                )
+            draft.replace(version.folder / POOL)
+        finally:
+            draft.unlink(missing_ok=True)
 
     def suggestion(self, project: Project, version: ModelVersion, unit: int) -> Suggestion | None:
         row = np.searchsorted(self.unit_ids, unit)
@@ -51,15 +56,18 @@ def pool_scores(version: ModelVersion | None) -> PoolScores | None:
     if version is None:
         return None
     try:
-        return read_pool(path := version.folder / "pool.npz", path.stat().st_mtime_ns)
-    except FileNotFoundError:  # pruned a moment ago, or not scored yet
+        return read_pool(path := version.folder / POOL, path.stat().st_mtime_ns)
+    except OSError:  # pruned a moment ago, or not scored yet
         return None
 
 
 @lru_cache(maxsize=8)
-def read_pool(path: Path, modified: int) -> PoolScores:
-    with np.load(path) as file:
-        return PoolScores(file["unit_ids"], file["scores"], file["predicted"], orjson.loads(file["evidence"].tobytes()))
+def read_pool(path: Path, modified: int) -> PoolScores | None:
+    """A damaged file counts as none, so the loop scores the pool again."""
+    if (arrays := arrays_in(path, "unit_ids", "scores", "predicted", "evidence")) is None:
+        return None
+    unit_ids, scores, predicted, evidence = arrays
+    return PoolScores(unit_ids, scores, predicted, orjson.loads(evidence.tobytes()))
 
 
 def suggestions_for(project: Project, units: Iterable[Unit]) -> dict[int, Suggestion | None]:

@@ -1,23 +1,23 @@
 """The training jobs, which are the same for every kind of model."""
 
 import platform
-import shutil
 import time
 from collections.abc import Sequence
 from functools import cache
 from importlib.metadata import version as installed
+from io import BytesIO
 from typing import Any
 
 import numpy as np
 from django.db.models import Max
 
-from annotator import ranking
+from annotator import model_files, ranking
 from annotator.jobs.running import Run
 from annotator.models import Answer, ModelVersion, Project
 from annotator.scoring import evaluate
 from annotator.snapshots import Corpus, Snapshot, corpus_of
 from annotator.tasks import RETRAIN_SLOW
-from annotator.versions import loaded, pause, prune, prune_automatic, put_in_use, version_in_use
+from annotator.versions import damaged_versions, loaded, pause, prune, prune_automatic, put_in_use, version_in_use
 from mlcore.evaluation.metrics import macro_f1
 from mlcore.evaluation.splits import stable_hash
 from mlcore.model import HeldOut, Model, new_model
@@ -37,7 +37,7 @@ def retrain(run: Run) -> None:
             fit(run, corpus, answers, "quick", {}, automatic=True)
         elif project.template_source and project.labels and project.batch_set.filter(published=True).exists():
             fit(run, corpus, answers, "templates", {}, automatic=True)
-        ranking.refresh(run, corpus, answers)
+        rank(run, corpus, answers)
     if (due(project, answers) or ranking.unscored(project)) and not pause(project):
         RETRAIN_SLOW.enqueue_once(project)
 
@@ -56,12 +56,19 @@ def retrain_slow(run: Run) -> None:
         if version := ranking.unscored(project):
             run.progress(0.9, kind=None)
             ranking.score_pool(run, corpus, loaded(version.folder), version)
-        ranking.refresh(run, corpus, corpus.labelled("train"))
+        rank(run, corpus, corpus.labelled("train"))
+
+
+def rank(run: Run, corpus: Corpus, answers: Snapshot) -> None:
+    """A damaged model loses its scores for the pool, and with them the queue, to the next in line."""
+    for version in damaged_versions(run.project).values():
+        (version.folder / model_files.POOL).unlink(missing_ok=True)
+    ranking.refresh(run, corpus, answers)
 
 
 def due(project: Project, answers: Snapshot) -> list[str]:
-    """The slower kinds that the loop keeps up, where the answers have moved on enough or the templates changed."""
-    kinds = []
+    """The slower kinds that the loop keeps up, where the answers or templates have moved on or files are damaged."""
+    kinds, damaged = [], damaged_versions(project)
     for kind in sorted({project.driver, "bert"} - {"quick"}) if len(answers.data) else ():
         last = ModelVersion.objects.filter(project=project, kind=kind).order_by("-pk").first()
         if last is None:
@@ -69,7 +76,7 @@ def due(project: Project, answers: Snapshot) -> list[str]:
         fresh = Answer.objects.filter(project=project, pk__gt=last.snapshot["last_answer"], unit__split="train")
         moved_on = last.snapshot["digest"] != answers.digest and fresh.count() >= last.snapshot["next_after"]
         edited = last.settings.get("templates") not in (None, digest(project.template_source))
-        if moved_on or edited or last.label_ids != [label.pk for label in project.labels]:
+        if moved_on or edited or kind in damaged or last.label_ids != [label.pk for label in project.labels]:
             kinds.append(kind)
     return kinds
 
@@ -89,7 +96,7 @@ def train(run: Run, kind: str, settings: dict[str, Any], shares: Sequence[float]
         if shares:
             return trace_curve(run, corpus, answers, kind, settings, shares)
         version = fit(run, corpus, answers, kind, settings, automatic=False)
-        ranking.refresh(run, corpus, answers)
+        rank(run, corpus, answers)
     about = {"model": kind, "version": version.pk, "in_use": version.in_use, "seconds": round(version.seconds, 2)}
     return about | (version.scores or {"method": None, "macro_f1": None})
 
@@ -143,23 +150,29 @@ def fit(
         seconds=time.monotonic() - began,
         automatic=automatic,
     )
-    try:
+    with model_files.drafting(version, run.job):
         model.save(version.folder)
+        model_files.seal(version.folder)
         version.scores = evaluate(version, model, held_out, answers, test)
         better = not trial and replaces(version, held_out, answers)
-        if better and kind in ranking.drivers(project, training=kind)[:1]:
+        if better and leads(project, kind):
             ranking.score_pool(run, corpus, model, version)
         run.check()
+    with run.holding():
         if better:
             put_in_use(version)
         else:
             version.save()
-    except BaseException:
-        shutil.rmtree(version.folder, ignore_errors=True)
-        raise
+    model_files.sweep()
     prune([version] if trial else [])
     prune_automatic(project, kind)
     return version
+
+
+def leads(project: Project, kind: str) -> bool:
+    """Whether a new version of this kind will drive the queue."""
+    passed_over = damaged_versions(project).keys() - {kind}
+    return kind in [driver for driver in ranking.drivers(project, training=kind) if driver not in passed_over][:1]
 
 
 def replaces(version: ModelVersion, held_out: HeldOut | None, answers: Snapshot) -> bool:
@@ -170,14 +183,15 @@ def replaces(version: ModelVersion, held_out: HeldOut | None, answers: Snapshot)
     if not (held_out and held_out.method == "validation"):
         return True
     data = answers.data
-    np.save(version.folder / LEARNT, np.unique(np.delete(data.groups, held_out.rows)))
+    np.save(learnt := BytesIO(), np.unique(np.delete(data.groups, held_out.rows)))
+    (version.folder / LEARNT).write_bytes(learnt.getvalue())  # NumPy's own writing hides why it failed
     current = version_in_use(version.project, version.kind)
-    if not (current and current.label_ids == version.label_ids):
+    if not (current and current.label_ids == version.label_ids) or model_files.damage(current):
         return True
     try:
         fair = ~np.isin(data.groups[held_out.rows], np.load(current.folder / LEARNT))  # few groups move the cut
         rival: Model = loaded(current.folder)
-    except (Problem, FileNotFoundError):  # a rival with no file had no validation set
+    except (Problem, OSError, ValueError, EOFError):  # it had no validation set, or cannot say which
         return True
     shared = data.take(held_out.rows[fair])
     own = known_f1(shared.targets, held_out.predicted[fair]) or 0

@@ -10,6 +10,8 @@ from zipfile import BadZipFile
 
 from django.db import transaction
 
+from annotator.jobs.running import HANDED_OVER
+from annotator.model_files import damage, damaged, spoilt_file
 from annotator.models import Answer, Job, ModelVersion, Project
 from annotator.tasks import RETRAIN_SLOW
 from mlcore import model
@@ -29,7 +31,7 @@ def pause(project: Project) -> Pause | None:
     ended = Job.objects.filter(
         project=project, task=RETRAIN_SLOW.name, state__in=[Job.State.FAILED, Job.State.CANCELLED]
     )
-    job = ended.order_by("-finished").first()
+    job = ended.exclude(details__has_key=HANDED_OVER).order_by("-finished").first()
     requested = ModelVersion.objects.filter(project=project, automatic=False)
     if job is None or requested.filter(created__gt=job.finished).exists():
         return None
@@ -39,6 +41,12 @@ def pause(project: Project) -> Pause | None:
 
 def version_in_use(project: Project, kind: str) -> ModelVersion | None:
     return ModelVersion.objects.filter(project=project, kind=kind, in_use=True).first()
+
+
+def damaged_versions(project: Project) -> dict[str, ModelVersion]:
+    """By kind, those in use."""
+    versions = ModelVersion.objects.filter(project=project, in_use=True)
+    return {version.kind: version for version in versions if damage(version)}
 
 
 def trained_version(project: Project, kind: str) -> ModelVersion:
@@ -54,14 +62,18 @@ def trained_version(project: Project, kind: str) -> ModelVersion:
 @lru_cache(maxsize=2)
 def loaded(folder: Path) -> model.Model:
     """For workers and commands."""
+    if name := spoilt_file(folder):
+        raise damaged(name)
     try:
         return model.load(folder)
     except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
-        raise Problem("The model's files are missing or damaged ({error}). Train it again.", error=error) from error
+        raise damaged(error) from error
 
 
 def put_in_use(version: ModelVersion) -> None:
     """The settings that it was asked for become the project's, which the loop retrains with."""
+    if version.pk and (problem := damage(version)):
+        raise problem
     with transaction.atomic():
         project = Project.objects.filter(pk=version.project_id)
         standing = project.select_for_update(no_key=True).values_list("model_settings", flat=True).get()

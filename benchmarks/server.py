@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from urllib.request import Request, urlopen
 ROOT = Path(__file__).parent.parent
 
 
-def eventually(check: Callable[[], Any], seconds: float = 60) -> Any:
+def eventually(check: Callable[[], Any], seconds: float = 180) -> Any:
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         with suppress(OSError):
@@ -46,9 +46,10 @@ class Server:
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    def start(self, **options: Any) -> None:
+    def start(self, under: Sequence[str] = (), **options: Any) -> None:
+        """`under` is a command that runs the server's own."""
         command = [sys.executable, "-m", "klauza", "serve", "--no-browser", "--port", str(self.port), *self.options]
-        self.process = subprocess.Popen(command, env=self.env, **options)
+        self.process = subprocess.Popen([*under, *command], env=self.env, **options)
         eventually(lambda: self.call("/healthz"))
 
     def stop(self) -> None:

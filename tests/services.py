@@ -86,7 +86,7 @@ class Postgres(Service):
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root
             self.user = "nobody"
             shutil.chown(self.folder, self.user)
-        options = ["-D", "data", "-U", "klauza", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"]
+        options = ["-D", "data", "-U", "klauza", "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8", "--no-sync"]
         subprocess.run([initdb, *options], cwd=self.folder, user=self.user, check=True, stdout=subprocess.DEVNULL)
 
     def command(self):

@@ -1,5 +1,6 @@
 """Kinds of job, and how to ask for one."""
 
+import os
 import socket
 import time
 from dataclasses import dataclass
@@ -18,7 +19,9 @@ from mlcore.problem import Problem
 
 # Each lane has its own worker, so none waits for another. The figure is how often it looks for jobs, in seconds.
 LANES = {"interactive": 0.02, "short": 0.05, "files": 0.1, "long": 0.25}
-SILENCE = timedelta(seconds=30)  # after this long without a heartbeat, a worker is taken for dead
+# After this long without a heartbeat, a worker is taken for dead.
+SILENCE = timedelta(seconds=float(os.environ.get("KLAUZA_SILENCE") or 30))
+HEARTBEAT_SECONDS = SILENCE.total_seconds() / 10
 
 TASKS: dict[str, "Task"] = {}
 
