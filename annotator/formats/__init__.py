@@ -67,7 +67,7 @@ SUFFIXES = {
 }
 DATA = ("csv", "json", "jsonl")  # what other tools export
 TELLING = 200  # records
-TOOLS_HEADING = re.compile("annotation_id|Comments")
+TOOLS_HEADING = re.compile("(?i:annotation.id)|Comments")
 CONLLU_OPENING = re.compile(r"\s*(?:#.*\n)*1(?:-\d+)?(?:\t[^\t\n]+){5}\t(?:\d+|_)(?:\t[^\t\n]+){3}\n")
 RECORD_OPENING = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]+"\s*:')
 

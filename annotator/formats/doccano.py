@@ -39,9 +39,10 @@ class Export(Source):
 
 def recognises(found: list[Record], table: bool) -> bool:
     if table:
-        header = list(found[0])
-        fits = header[:2] == ["id", "text"] and header[-2:] == ["label", "Comments"]
-        return fits and not any(OUR_LISTS.search(row["label"]) for row in found)
+        header, cells = [heading for heading in found[0] if heading], [row.get("label", "") for row in found]
+        as_written = header[:2] == ["id", "text"] and header[-2:] == ["label", "Comments"]
+        rearranged = {"text", "Comments"} <= set(header) and any("#" in cell[1:-1] for cell in cells)
+        return (as_written or rearranged) and not any(map(OUR_LISTS.search, cells))
     if any(raw.get(key) for raw in found for key in ("clauses", "answers", "spans")):
         return False
     return any(
@@ -136,7 +137,7 @@ def _is_span(mark: Any) -> bool:
 
 def _span(mark: list[Any] | Record, text: str) -> Record:
     *offsets, label = mark if isinstance(mark, list) else [mark.get(k) for k in ("start_offset", "end_offset", "label")]
-    start, end = (items.code_point_offset(text, n) if type(n) is int and n >= 0 else None for n in offsets)
+    start, end = (items.code_point_offset(text, n) if type(n) is int else None for n in offsets)
     if start is None or end is None:
         raise Problem(
             "The span {span} lies outside its text or cuts a character. doccano's offsets count UTF-16 units.",

@@ -5,7 +5,10 @@ no field for: the document's `number`, `id`, `split` and `meta`, and a clause's 
 and the text that lay before it.
 """
 
+import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -20,12 +23,14 @@ from mlcore.problem import Problem
 from mlcore.records import Record, clause_entries, given_units
 
 PLACE, CONTEXT = "klauza", "context"
+OF_ANNOTATIONS = {"annotation_id", "annotator", "created_at", "updated_at", "lead_time", "agreement", "id"}
+KNOWN_HEADINGS = {name: name for name in (*OF_ANNOTATIONS, "text", "label")}
 AROUND = 300  # characters of context on either side of a clause
 # Metadata of these names would be taken for the tools' own fields, so it travels under PLACE.
 RESERVED = {
     *(PLACE, CONTEXT, "id", "text", "data", "meta", "split", "cats", "entities", "relations", "Comments", "filename"),
-    *("upload_name", "line_num", "example_uuid", "annotations", "predictions", "completions", "annotator"),
-    *("annotation_id", "created_at", "updated_at", "lead_time", "agreement", "spans", "answers", "clauses", "scores"),
+    *("upload_name", "line_num", "example_uuid", "annotations", "predictions", "completions"),
+    *("spans", "answers", "clauses", "scores", *OF_ANNOTATIONS),
 }
 
 
@@ -36,7 +41,7 @@ def objects(source: Source, most: int | None = None) -> Numbered:
         one_a_line = opening == "{" and source.suffix != ".json"
         return json_lines.read(source) if one_a_line else json_array.read(source)
     table = delimited.table(source, *delimited.layout(source), most)
-    header = [heading.strip() for heading in table.header]
+    header = [KNOWN_HEADINGS.get(folded(heading).replace(" ", "_"), heading.strip()) for heading in table.header]
     return ((line, dict(zip(header, cells, strict=True))) for line, cells in table.rows)
 
 
@@ -199,10 +204,16 @@ def _context(text: str, pieces: Unit) -> str:
 
 
 def utf16_offset(text: str, offset: int) -> int:
-    return len(text[:offset].encode("utf-16-le")) // 2
+    return offset + bisect_left(_doubled(text), offset)
 
 
 def code_point_offset(text: str, offset: int) -> int | None:
     """None if the offset, in UTF-16 units, lies outside the text or inside a character."""
-    head = text.encode("utf-16-le")[: 2 * offset].decode("utf-16-le", "ignore")
-    return len(head) if utf16_offset(head, len(head)) == offset else None
+    found = bisect_left(range(len(text)), offset, key=lambda position: utf16_offset(text, position))
+    return found if utf16_offset(text, found) == offset else None
+
+
+@lru_cache(maxsize=1)
+def _doubled(text: str) -> list[int]:
+    """Where the characters lie that take two UTF-16 units."""
+    return [found.start() for found in re.finditer("[\U00010000-\U0010ffff]", text)]

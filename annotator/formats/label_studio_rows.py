@@ -3,16 +3,17 @@
 import re
 from typing import Any
 
+from annotator.formats.items import OF_ANNOTATIONS, PLACE
 from annotator.formats.json_lines import parsed
 from annotator.formats.names import code_of, meaning, quoted
 from annotator.formats.source import Source
 from mlcore.problem import Problem
 from mlcore.records import Record
 
-OF_ANNOTATIONS = {"annotation_id", "annotator", "created_at", "updated_at", "lead_time", "agreement", "id"}
 USUAL_TAGS = {"label", "labels", "sentiment", "choice", "choices", "topic", "intent"}  # as in Label Studio's templates
 NOTES = {"note", "notes", "comment", "comments", "комментарий", "примечание"}
 RESULT_IN_CELL = re.compile(r'\s*(?:\[\s*)?\{\s*"(?:choices|taxonomy|start|end|labels|text|rating|number)"\s*:')
+WHOLE = re.compile(r"^(\d+)[.,]0+$")  # pandas writes 2.0 in a column that has gaps
 SECONDS = re.compile(r"\d{1,9}(?:[.,]\d+)?")
 
 
@@ -68,7 +69,7 @@ def _tags(source: Source, tasks: list[list[Record]]) -> list[str]:
     if not rows or set(tags) - NOTES:
         return tags
     text = text_key(source, [{key: row.get(key) for key in keys if key not in tags} for row in rows])
-    others = [key for key in keys if key not in (text, "klauza", *tags)]
+    others = [key for key in keys if key not in (text, PLACE, *tags)]
     order = list(rows[0])
     last = order[max(order.index("annotator") - 1, 0)] if "annotator" in order else ""  # JSON-MIN puts results there
     known = [key for key in others if all(code_of(str(row[key]), source.labels) for row in rows if row.get(key))]
@@ -104,7 +105,7 @@ def _annotation(row: Record, tags: list[str]) -> Record:
     ]
     seconds = str(row.get("lead_time"))
     return {
-        "completed_by": row.get("annotator"),
+        "completed_by": WHOLE.sub(r"\1", str(row.get("annotator") or "")),
         "created_at": row.get("created_at"),
         "lead_time": float(seconds.replace(",", ".")) if SECONDS.fullmatch(seconds) else None,
         "result": results,

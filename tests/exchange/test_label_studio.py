@@ -73,8 +73,9 @@ def test_what_cannot_be_read_for_certain_is_refused(read, content, message):
 
 
 def test_rows_are_gathered_into_tasks_whatever_the_columns_are_called(read):
-    rows = '1,1,,7,"0,5",грусть,Всё прошло.\n2,2,,7,1,"{""choices"":[""грусть"",""покой""]}",Всё прошло.\n,,,8,,,Ещё нет.\n'
-    labelled, unseen = read(ROWS.format("mood", "phrase") + rows, "t.csv")
+    rows = '1,1.0,,7,"0,5",грусть,Всё прошло.\n'
+    rows += '2,2,,7,1,"{""choices"":[""грусть"",""покой""]}",Всё прошло.\n,,,8,,,Ещё нет.\n'
+    labelled, unseen = read(ROWS.upper().format("mood", "phrase") + rows, "t.csv")
     assert said(labelled) == {"1": ["грусть"], "2": ["грусть", "покой"]}
     assert unseen == {"id": "8", "text": "Ещё нет."}
 
