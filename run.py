@@ -23,7 +23,7 @@ def install(extra: str) -> None:
     lists = [ROOT / name for name in ("pyproject.toml", "requirements.txt", "requirements-test.txt")]
     digest = hashlib.sha256(os.fsencode(ROOT) + b"".join(file.read_bytes() for file in lists)).hexdigest()
     stamp = VENV / "installed"
-    if stamp.exists() and stamp.read_text() in (digest + extra, digest + "[test]"):
+    if stamp.exists() and stamp.read_text("ascii") in (digest + extra, digest + "[test]"):
         return
     print("Installing into .venv. The first time takes a few minutes.", file=sys.stderr)
     if not PYTHON.exists():
@@ -31,7 +31,7 @@ def install(extra: str) -> None:
     # Standard output is kept for the command's own results.
     if subprocess.call([PYTHON, "-m", "pip", "install", "--editable", "." + extra], cwd=ROOT, stdout=sys.stderr):
         sys.exit("The installation failed; pip says why above. Mend that and run this again.")
-    stamp.write_text(digest + extra)
+    stamp.write_text(digest + extra, "ascii")
 
 
 def main() -> None:
@@ -44,7 +44,7 @@ def main() -> None:
         command = [str(PYTHON), "-m", "pytest", "-n", "2", "--dist", "loadfile", *arguments[1:]]
     else:
         install("")
-        command = [str(PYTHON), "-m", "klauza", *arguments]
+        command = [str(PYTHON), "-P", "-m", "klauza", *arguments]
     if os.name != "nt":
         os.execv(PYTHON, command)
     # Windows cannot replace a process. There Ctrl+C reaches the child too, and this one waits for it.

@@ -17,6 +17,8 @@ COMMANDS = {
     "report": "print a self-contained report of a model version",
     "archive": "save a project and its history to one file",
     "unarchive": "make a project from such a file",
+    "backup": "save all the data to one file, while people work",
+    "restore": "put such a file back",
     "member": "give a user a role in a project",
     "token": "print an API token for a user",
     "changepassword": "set a user's password",
@@ -25,12 +27,12 @@ COMMANDS = {
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # results are the same bytes on every system
+        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
     if sys.argv[1:] in ([], ["-h"], ["--help"], ["help"]):
         lines = [f"  {name:16}{summary}" for name, summary in COMMANDS.items()]
         print("usage: klauza COMMAND …", "", *lines, "", "`klauza COMMAND --help` says more.", sep="\n")
         return
-    if isinstance(sys.stdout, io.TextIOWrapper):  # results are the same bytes on every system
-        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
     os.environ["DJANGO_SETTINGS_MODULE"] = "klauza.settings"
     from django.core.management import execute_from_command_line
 

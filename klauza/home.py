@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import sys
 from hashlib import blake2b
 from pathlib import Path
 
@@ -9,7 +10,10 @@ from filelock import FileLock
 from platformdirs import user_data_path
 
 HOME = Path(os.environ.get("KLAUZA_HOME") or user_data_path("klauza", appauthor=False)).expanduser().resolve()
-HOME.mkdir(parents=True, exist_ok=True, mode=0o700)
+try:
+    HOME.mkdir(parents=True, exist_ok=True, mode=0o700)
+except OSError as error:
+    sys.exit(f"Klauza cannot keep its data in {HOME}: {error.strerror}. Set KLAUZA_HOME to another folder.")
 
 
 def secret_key() -> str:
@@ -40,5 +44,8 @@ def compiled_translations() -> Path:
         target.parent.mkdir(parents=True, exist_ok=True)
         draft = target.with_name(secrets.token_hex(8))
         merged.save_as_mofile(str(draft))
-        draft.replace(target)
+        with FileLock(HOME / "setup.lock"):  # Windows cannot replace a file that another process is reading
+            if not target.exists():
+                draft.replace(target)
+        draft.unlink(missing_ok=True)
     return folder

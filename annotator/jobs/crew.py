@@ -18,13 +18,18 @@ def start(lane: str) -> subprocess.Popen[bytes]:
     threads = (
         {"OMP_WAIT_POLICY": "PASSIVE"} if lane == "long" else {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     )
+    windows = 0  # its way to do what `start_new_session` and `setpriority` do
+    if sys.platform == "win32":
+        windows = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.BELOW_NORMAL_PRIORITY_CLASS
     process = subprocess.Popen(
-        [sys.executable, "-m", "klauza", "worker", lane, "--attached"],
+        # It imports what this process does, and not, say, an analysis.py in the working folder.
+        [sys.executable, "-P", "-m", "klauza", "worker", lane, "--attached"],
         stdin=subprocess.PIPE,
-        env=threads | dict(os.environ),
+        env=threads | dict(os.environ) | {"PYTHONPATH": os.pathsep.join(sys.path)},
         start_new_session=True,
+        creationflags=windows,
     )
-    if hasattr(os, "setpriority"):
+    if sys.platform != "win32":
         with suppress(OSError):
             os.setpriority(os.PRIO_PROCESS, process.pid, NICENESS[lane])
     return process
