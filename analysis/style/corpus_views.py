@@ -19,8 +19,9 @@ from analysis.style import corpus_figures
 from analysis.style.corpus import COLUMNS, FEWEST_TEXTS, Corpus, column_title, document_count
 from analysis.tasks import MEASURE_STYLE
 from annotator.access import project_page
-from annotator.api.base import id_field, project_route, validated
+from annotator.api.base import id_field, project_route, query_of, validated
 from annotator.api.jobs import job_json
+from annotator.api.replies import STARTED, Json
 from annotator.models import Member, Role
 from mlcore.problem import Problem
 from mlcore.style.factors import FACTORS, Factors
@@ -102,16 +103,21 @@ def _measured(member: Member) -> Corpus:
     raise Problem("The documents have not been measured yet. Measure them on the Style page.")
 
 
-@project_route(Role.RESEARCHER, "POST")
+@project_route(Role.RESEARCHER, "POST", reply=STARTED)
 def measure(request: Request, member: Member) -> Response:
     """Start measuring the vowel statistics of all the documents."""
     return Response(job_json(start(member, MEASURE_STYLE)), status=202)
 
 
-@project_route(Role.RESEARCHER, "GET")
+@project_route(
+    Role.RESEARCHER,
+    "GET",
+    query=Choices,
+    reply={"count": int, "stale": bool, "factors": Json | None, "documents": [Json]},
+)
 def route(request: Request, member: Member) -> Response:
     """The correlations and factors of the documents' vowel statistics, and a page of their table."""
-    choices, corpus = validated(Choices, request.query_params), _measured(member)
+    choices, corpus = query_of(request), _measured(member)
     factors = corpus.factors(choices["factors"])
     first = (max(choices["page"], 1) - 1) * API_PAGE
     parts = ("correlations", "eigenvalues", "loadings", "explained")
@@ -125,10 +131,10 @@ def route(request: Request, member: Member) -> Response:
     )
 
 
-@project_route(Role.RESEARCHER, "GET")
+@project_route(Role.RESEARCHER, "GET", query=Choices, reply="text/csv")
 def export(request: Request, member: Member) -> StreamingHttpResponse:
     """The whole table of vowel statistics, with each document's factors, as CSV."""
-    choices, corpus = validated(Choices, request.query_params), _measured(member)
+    choices, corpus = query_of(request), _measured(member)
     records = corpus.records(ordered(corpus, choices["sort"]), corpus.factors(choices["factors"]))
     headers = {"Content-Disposition": 'attachment; filename="style.csv"'}
     return StreamingHttpResponse(_lines(records), content_type="text/csv; charset=utf-8", headers=headers)

@@ -7,10 +7,10 @@ from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
-from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from analysis import replies
 from analysis.articles.api import Text
 from analysis.articles.uploads import MEGABYTES, uploaded
 from analysis.style.corpus import Corpus
@@ -18,7 +18,7 @@ from analysis.style.text_figures import Found, detail_figures, range_figures
 from analysis.tasks import STYLE_OF_TEXT
 from annotator import formats, problems
 from annotator.access import project_page
-from annotator.api.base import project_route, validated
+from annotator.api.base import SIGNED_IN, api_route, body_of, project_route
 from annotator.blindness import hidden_units
 from annotator.formats.source import has_nul
 from annotator.models import Document, Label, Member, Role
@@ -71,6 +71,15 @@ def shown(found: Found) -> dict[str, Any]:
     }
 
 
+def only_text(file: Any) -> tuple[str, str]:
+    """A file's one text, and its name."""
+    with uploaded(file) as source:
+        record, *more = (record for _line, record in islice(formats.numbered(source), 2))
+    if more:
+        raise Problem("{file} holds several texts. Import it into a project, or use `klauza style`.", file=file)
+    return record["text"], source.name
+
+
 @login_required
 def page(request: HttpRequest) -> HttpResponse:
     text = request.POST.get("text", "").replace("\r\n", "\n")
@@ -80,11 +89,7 @@ def page(request: HttpRequest) -> HttpResponse:
     try:
         title = _("Your text")
         if file := request.FILES.get("file"):
-            with uploaded(file) as source:
-                record, *more = (record for _line, record in islice(formats.numbered(source), 2))
-            if more:
-                raise Problem("{file} holds several texts. Import it into a project, or use `klauza style`.", file=file)
-            text, title = record["text"], source.name
+            text, title = only_text(file)
         found = of_text(text)
     except Problem as problem:
         return render(request, "style/paste.html", context | {"problem": problems.shown(problem)}, status=400)
@@ -103,13 +108,14 @@ def document_page(request: HttpRequest, member: Member, pk: int) -> HttpResponse
     return render(request, "style/text.html", context)
 
 
-@api_view(["POST"])
+@api_route(SIGNED_IN, "POST", body=Text, reply=replies.Style)
 def route(request: Request) -> Response:
     """The vowel statistics and the likely style of a text."""
-    return Response(of_text(validated(Text, request.data)["text"]))
+    body = body_of(request)
+    return Response(of_text(only_text(body["file"])[0] if "file" in body else body["text"]))
 
 
-@project_route(Role.RESEARCHER, "GET")
+@project_route(Role.RESEARCHER, "GET", reply=replies.Style)
 def document_route(request: Request, member: Member, pk: int) -> Response:
     """The vowel statistics and the likely style of a document, and the documents nearest to it."""
     document = get_object_or_404(Document.objects.of(member.project).defer("text"), pk=pk)
