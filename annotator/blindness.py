@@ -42,6 +42,11 @@ def look_at_all(member: Member) -> None:
     successors = Unit.objects.filter(ahead_of(member), Exists(retired), predecessors__isnull=False, retired=False)
     for batch in batches(set(answered.filter(retired=True).values_list("document", flat=True))):
         units += successors.filter(document__in=batch).values_list("pk", flat=True)
+    give_up(member, units)
+
+
+def give_up(member: Member, units: Iterable[int]) -> None:
+    """The member will not be given these units, and loses their leases on them."""
     look = {"project": member.project, "user": member.user, "state": Turn.State.LOOKED}
     for batch in batches(units):
         with transaction.atomic():

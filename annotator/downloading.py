@@ -3,16 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from django.db import transaction
 from django.db.models import QuerySet
 
 from annotator import exporting
-from annotator.batches import batches
-from annotator.blindness import hidden_units, look_at_all
+from annotator.blindness import give_up, hidden_units, look_at_all
 from annotator.exporting import Choice
-from annotator.models import Member, Turn, Unit
+from annotator.models import Member, Unit
 from annotator.predictions import Predictions
-from annotator.queue import release
 
 
 def outlook(member: Member, content: str = "", split: str = "") -> dict[str, Any]:
@@ -41,7 +38,7 @@ def file_for(member: Member, format: str, content: str = "", split: str = "", lo
     else:
         Predictions.required(member.project)
         if look:
-            _give_up(member, withheld.filter(retired=False))
+            give_up(member, list(withheld.filter(retired=False).values_list("pk", flat=True)))
     return exporting.export(member.project, format, Choice(content, split, withheld))
 
 
@@ -52,11 +49,3 @@ def _hidden(member: Member, split: str) -> QuerySet[Unit]:
 
 def _answered(member: Member, split: str = "") -> QuerySet[Unit]:
     return _hidden(member, split).filter(state=Unit.State.LABELLED)
-
-
-def _give_up(member: Member, units: QuerySet[Unit]) -> None:
-    look = {"project": member.project, "user": member.user, "state": Turn.State.LOOKED}
-    for batch in batches(list(units.values_list("pk", flat=True))):
-        with transaction.atomic():
-            release(Turn.objects.filter(unit__in=batch, user=member.user).values_list("pk", flat=True))
-            Turn.objects.bulk_create((Turn(unit_id=unit, **look) for unit in batch), ignore_conflicts=True)

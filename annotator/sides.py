@@ -1,5 +1,6 @@
 """Which side of the split, training or test, imported documents and their units go to."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -18,8 +19,9 @@ NAMED_DUPLICATES = 20
 
 
 def fingerprint(text: str) -> int:
-    """Equal for texts that differ only in case, ё and white space."""
-    return stable_hash("".join(text.casefold().replace("ё", "е").split()))
+    """Equal for texts that differ only in case, ё, white space, stress marks, soft hyphens and composition."""
+    plain = unicodedata.normalize("NFC", text).casefold().replace("ё", "е").replace("\u0301", "").replace("\xad", "")
+    return stable_hash("".join(plain.split()))
 
 
 def hashed_side(group: int) -> str:
