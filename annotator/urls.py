@@ -4,6 +4,7 @@ from annotator.api import jobs as jobs_api
 from annotator.api import labelling as labelling_api
 from annotator.api import projects as projects_api
 from annotator.api import proposals as proposals_api
+from annotator.api import reference_lists
 from annotator.views import jobs, labelling, projects, settings
 
 project_pages = [
@@ -28,6 +29,7 @@ project_api = [
     path("documents/<int:pk>/", labelling_api.document),
     path("units/<int:pk>/split/", labelling_api.split),
     path("units/<int:pk>/merge/", labelling_api.merge),
+    path("reference-lists/", reference_lists.route),
     path("train/", jobs_api.train, name="api-train"),
     path("driver/", jobs_api.driver, name="api-driver"),
     path("versions/<int:pk>/use/", jobs_api.use_version, name="api-use-version"),

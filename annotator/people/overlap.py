@@ -38,11 +38,15 @@ def replan(project: Project, overlap: float, overlap_test: bool, overlap_size: i
     """Apply a plan to all units, in short transactions, so that labelling goes on. Doing it twice is harmless."""
     project.overlap, project.overlap_test, project.overlap_size = overlap, overlap_test, overlap_size
     project.save(update_fields=PLAN)
-    units = with_plan(Unit.objects.filter(project=project, retired=False), project).exclude(wanted=F("planned"))
+    units = with_plan(Unit.objects.filter(project=project, retired=False, wanted__gt=0), project).exclude(
+        wanted=F("planned")
+    )
     for batch in batches(sorted(units.values_list("pk", flat=True)), 2000):
         with transaction.atomic():
             project.refresh_from_db(fields=PLAN)  # of two managers who save at once, the later one wins throughout
-            locked = with_plan(Unit.objects.filter(pk__in=batch, retired=False), project).select_for_update()
+            locked = with_plan(
+                Unit.objects.filter(pk__in=batch, retired=False, wanted__gt=0), project
+            ).select_for_update()
             locked.filter(state=Unit.State.UNSEEN, free=F("wanted")).update(wanted=F("planned"), free=F("planned"))
             replan_begun(project, list(locked.exclude(wanted=F("planned")).order_by("pk")))
     project.mark_changed()

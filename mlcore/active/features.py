@@ -11,6 +11,7 @@ from scipy import sparse
 from mlcore.active.cues import BLOCKS, NOWHERE, Reading
 from mlcore.active.hints import Hints
 from mlcore.corpus import Document, Example, parse_all
+from mlcore.language.cleaning import clean
 from mlcore.language.parse import Piece
 
 VERSION = 4  # raised whenever saved weights change their meaning
@@ -148,7 +149,7 @@ def _extract(document: Document, hints: Hints) -> Features:
 
 def _ngrams(text: str) -> list[int]:
     """Hashes of the different runs of up to LONGEST_NGRAM characters."""
-    codes = np.frombuffer(f" {' '.join(text.lower().split())} ".encode("utf-32-le"), dtype=np.uint32)
+    codes = np.frombuffer(f" {' '.join(clean(text).text.lower().split())} ".encode("utf-32-le"), dtype=np.uint32)
     runs, hashes = np.zeros(len(codes), dtype=np.uint64), []
     for length in range(LONGEST_NGRAM):
         runs = (runs[: len(codes[length:])] + codes[length:]) * np.uint64(0x9E3779B97F4A7C15)

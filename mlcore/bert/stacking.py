@@ -19,6 +19,7 @@ from mlcore.active.verdicts import folds_or_passages
 from mlcore.corpus import Dataset, Example
 from mlcore.evaluation.calibration import logit, sigmoid
 from mlcore.evaluation.thresholds import always_labelled, decide_held_out, learnable, tune
+from mlcore.language.cleaning import clean
 from mlcore.model import HeldOut, Model, Progress, silent
 
 TOKEN = re.compile(r"\w+|[^\w\s]")
@@ -29,7 +30,7 @@ UNITS_AT_ONCE = 2000
 
 
 def tokens_of(text: str) -> list[str]:
-    return TOKEN.findall(re.sub("[\xad\u0301]", "", text.lower().replace("ё", "е")))
+    return TOKEN.findall(clean(text).text.lower().replace("ё", "е"))
 
 
 def terms_of(text: str) -> list[str]:

@@ -5,6 +5,7 @@ import pytest
 from annotator import reference_lists
 from annotator.formats.references import reference_lists as found_in
 from annotator.models import Unit
+from annotator.people.overlap import replan
 from annotator.queue import lease_next
 from annotator.trash import documents as trash
 
@@ -83,6 +84,15 @@ def test_a_list_stays_out_after_the_trash(load, project, manager):
     load(ARTICLE, "a.txt", project)
     trash.restore(project, trash.delete(manager.member, project.document_set.get().pk).pk)
     assert queued(manager) == BODY.strip()
+
+
+def test_a_list_stays_out_when_the_overlap_changes_and_follows_it_once_back(load, project, manager):
+    count = load(ARTICLE, "a.txt", project).summary["reference_units"]
+    replan(project, 1, False, 2)
+    url = f"/api/projects/{project.slug}/reference-lists/"
+    assert manager.get(url).json() == {"kept_out": count}
+    assert manager.post(url, {"in_queue": True}, "application/json").json() == {"kept_out": 0, "moved": count}
+    assert set(project.units.values_list("wanted", "free")) == {(2, 2)}
 
 
 def test_given_clauses_are_never_kept_out(load):

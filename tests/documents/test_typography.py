@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from mlcore.actions.parser import builtin_parser
 from mlcore.active.quick import QuickModel
+from mlcore.bert.stacking import tokens_of
 from mlcore.corpus import Scheme
 from mlcore.language.analysers import analyse
 from mlcore.prediction import predict
@@ -64,9 +65,10 @@ def test_words_tags_and_trees_are_the_same(case):
         for part in (sentence, *sentence.tokens):
             part.start, part.end = places[part.start], places[part.end]
     assert found == plain
+    assert tokens_of(other) == tokens_of(text)
 
 
-@pytest.fixture(scope="module", params=["parser", "clause"])
+@pytest.fixture(scope="module", params=["parser", "clause", "text"])
 def model(request):
     if request.param == "parser":
         return builtin_parser()

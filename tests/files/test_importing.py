@@ -127,7 +127,7 @@ def test_a_group_follows_the_side_that_its_first_document_was_given(load):
 
 def test_duplicates_stay_on_one_side_with_their_groups_and_are_reported(load):
     originals = [{"text": f"Ёлка  номер {n}", "meta": {"group": f"a{n}"}} for n in range(100)]
-    copies = [{"text": f"елка номер\n{n}", "meta": {"group": f"b{n}"}} for n in range(100)]
+    copies = [{"text": f"е\u0308л\xadка но\u0301мер\n{n}", "meta": {"group": f"b{n}"}} for n in range(100)]
     others = [{"text": f"сосна {n}", "meta": {"group": f"b{n}"}} for n in range(100)]
     for project in load(others + copies + originals), load(others + copies, project=load(originals)):
         found = sides(project)

@@ -21,7 +21,7 @@ FOR_ANNOTATORS = (
 )
 FOR_MANAGERS = (
     r"(api:)?(settings|name|labels|guidelines/\w+|members|invitations|assignment|proposals|adjudication"
-    r"|driver|import|versions/(N/)?(use|prune)|trash|archive)/.*"
+    r"|driver|import|reference-lists|versions/(N/)?(use|prune)|trash|archive)/.*"
 )
 POSTED_BY_MANAGERS = r"api:guidelines/"
 # Outside projects, a route that is not listed is for anyone who is signed in.
