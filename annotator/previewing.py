@@ -70,9 +70,11 @@ def _preview(project: Project, source: Source) -> dict[str, Any]:
 
 def _table(source: Source, seen: dict[str, Any]) -> Table | None:
     if seen["format"] == "xlsx":
-        from annotator.formats import xlsx
+        from annotator.formats import sheets, xlsx
 
-        return xlsx.table(source, CHECKED_ROWS)
+        workbook = sheets.of(source, CHECKED_ROWS)
+        seen["all_sheets"] = [sheet.title for sheet in workbook]
+        return xlsx.table(source, workbook)
     if seen["format"] == "csv":
         seen["header"], seen["delimiter"] = delimited.layout(source)
         return delimited.table(source, seen["header"], seen["delimiter"], CHECKED_ROWS)

@@ -30,6 +30,7 @@ class ReadingBody(fields.Serializer):
     format = fields.ChoiceField(list(READERS), required=False)
     encoding = fields.ChoiceField(ENCODINGS, required=False)
     delimiter = fields.ChoiceField([*DELIMITERS, ONE_COLUMN], required=False)
+    sheet = fields.CharField(required=False, max_length=200, trim_whitespace=False)
     header = fields.IntegerField(min_value=0, max_value=1000, required=False)
     roles = fields.ListField(child=fields.ChoiceField(ROLES, allow_blank=True), required=False)
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from annotator.formats import flat
-from annotator.formats.legibility import check_legible
 from annotator.formats.names import HEADINGS, Number
 from annotator.formats.source import MAX_FILE_BYTES, Numbered, Source
 from annotator.formats.tables import HEADER_WITHIN, Table, header_among, records_of, table_of
@@ -34,8 +33,6 @@ def read(source: Source) -> Numbered:
 
 
 def table(source: Source, header_line: int, delimiter: str, most_rows: int | None = None) -> Table:
-    if not source.reading.encoding:
-        check_legible(source.data, source.encoding, source.name)
     above = max(header_line - 1, 1 if DECLARED.match(source.text) else 0)
     return table_of(source, header_line, islice(_rows(source, above, delimiter), most_rows))
 

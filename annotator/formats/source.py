@@ -10,6 +10,7 @@ from typing import Any
 
 import chardet
 
+from annotator.formats.legibility import check_legible
 from mlcore.problem import Problem
 
 MAX_FILE_BYTES = 500 * 2**20
@@ -29,6 +30,7 @@ class Reading:
     format: str = ""
     encoding: str = ""
     delimiter: str = ""
+    sheet: str = ""  # of a workbook, by name
     header: int | None = None  # its line; 0 if the table has none
     roles: list[str] = field(default_factory=list)  # of the columns, see `columns.ROLES`; "" leaves one to be guessed
 
@@ -90,6 +92,8 @@ class Source:
             line = self.data[: error.start].decode(self.encoding, "replace").count("\n") + 1
             problem = Problem("This is not valid {encoding}. Save the file as UTF-8.", encoding=self.encoding)
             raise self.at(line, problem) from None
+        if not self.reading.encoding:
+            check_legible(self.data, self.encoding, self.name)
         if "\0" in text:
             raise self.at(text.count("\n", 0, text.index("\0")) + 1, has_nul())
         return text

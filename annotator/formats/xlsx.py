@@ -29,12 +29,20 @@ WIDTHS = {"text": 80, "id": 18, "annotator": 14, "time": 22, "note": 30}
 
 
 def read(source: Source) -> Numbered:
-    return records_of(table(source))
+    return records_of(table(source, sheets.of(source)))
 
 
-def table(source: Source, most_rows: int | None = None) -> Table:
+def table(source: Source, workbook: Sequence[sheets.Sheet]) -> Table:
     """The visible sheets that head a column of texts, which must be headed alike, or else the first that has cells."""
-    filled = [sheet for sheet in sheets.of(source, most_rows) if sheet.rows]
+    chosen = [sheet for sheet in workbook if source.reading.sheet in ("", sheet.title)]
+    if workbook and not chosen:
+        raise Problem(
+            "{file} has no sheet “{value}”. Its sheets are: {known}.",
+            file=source.name,
+            value=source.reading.sheet,
+            known=", ".join(sheet.title for sheet in workbook),
+        )
+    filled = [sheet for sheet in chosen if sheet.rows]
     shown = [sheet for sheet in filled if sheet.visible] or filled
     if not shown:
         raise Problem("{file} has no text in it.", file=source.name)
@@ -48,7 +56,7 @@ def table(source: Source, most_rows: int | None = None) -> Table:
         if rows and own and own[0][1] != rows[0][1]:
             raise Problem(
                 "{file}: the sheets “{first}” and “{second}” both hold texts, under different headings. "
-                "Hide or remove the one that you do not need.",
+                "Choose one on the import page or with --sheet.",
                 file=source.name,
                 first=parts[0][0].title,
                 second=sheet.title,

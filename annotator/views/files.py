@@ -46,6 +46,7 @@ def import_page(request: HttpRequest, member: Member) -> HttpResponse:
             "nothing": _("Nothing was imported."),
             "offline": _("The server does not answer. Try again."),
             "tooLarge": _("{file} is larger than {limit} MB. Divide it."),
+            "sheet": _("Sheet"),
             "sheets": _("Sheets read:"),
             "automatic": _("Automatically"),
             "members": _("Files to import: {count}. The first of them:"),

@@ -20,6 +20,11 @@ function controls(file, number, reading, data, correct) {
     return labelled(name, select(choices, file[name] ?? reading[name], { id: `${name}-${number}` }, change));
   }
   const row = element("div", { class: "row reading" }, setting("format"), !data.packed.includes(file.format) && setting("encoding"));
+  if (file.all_sheets?.length > 1) {
+    const choices = { "": data.words.automatic, ...Object.fromEntries(file.all_sheets.map((name) => [name, name])) };
+    const change = (sheet) => correct({ sheet: sheet || undefined, header: undefined, roles: [] });
+    row.append(labelled("sheet", select(choices, reading.sheet, { id: `sheet-${number}` }, change)));
+  }
   if (file.format === "csv") row.append(setting("delimiter"));
   if (file.format === "csv" || file.format === "xlsx") {
     const header = element("input", { id: `header-${number}`, type: "number", min: 0, max: 1000, value: file.header ?? reading.header });

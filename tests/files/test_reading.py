@@ -45,6 +45,11 @@ def test_a_table_in_capitals_is_not_stored_in_the_wrong_encoding(read, encoding)
     assert read(table, "t.csv", reading=Reading(encoding=encoding))[0]["text"] == "МОРФЕМА ЕСТЬ ЧАСТЬ СЛОВА."
 
 
+def test_prose_in_capitals_is_not_stored_in_the_wrong_encoding(read):
+    with pytest.raises(Problem, match="may be in cp1251"):
+        read("МОРФЕМА ЕСТЬ ЧАСТЬ СЛОВА. ОПЫТ УДАЛСЯ, КАК И ЖДАЛИ.".encode("cp1251"), "t.txt")
+
+
 def test_the_missing_value_of_r_is_no_label(read):
     assert marked(read('"","text","label"\n"1","раз",NA\n', "t.csv", labels=LABELS)) == [("раз", None)]
 

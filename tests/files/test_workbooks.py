@@ -57,6 +57,13 @@ def test_sheets_with_one_header_are_one_table_and_a_fault_names_its_sheet(marked
         marked(workbook([HEADER, ["раз", "а"]], [["текст", "год"], ["два", 1999]]))
 
 
+def test_one_sheet_can_be_chosen(marked):
+    content = workbook([HEADER, ["раз", "а"]], [["текст"], ["два"]], hidden=[2])
+    assert marked(content, reading=Reading(sheet="Лист2")) == [("два", None)]
+    with pytest.raises(Problem, match="Its sheets are: Лист1, Лист2"):
+        marked(content, reading=Reading(sheet="Лист3"))
+
+
 def test_numbers_are_read_as_the_codes_that_were_typed(marked):
     content = workbook([HEADER, ["раз", 1.1], ["два", 2.1], ["три", 3.0]])
     assert marked(content, labels=LABELS) == [("раз", ["1.1"]), ("два", ["2.10"]), ("три", ["3"])]

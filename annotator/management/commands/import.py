@@ -21,6 +21,7 @@ class Command(KlauzaCommand):
         parser.add_argument("--preset", choices=PRESETS, help="without one, unit and labels come from the files")
         parser.add_argument("--overlap", type=float, metavar="SHARE", help="of units that go to two annotators")
         parser.add_argument("--format", choices=READERS, default="", help="if the file's name does not tell it")
+        parser.add_argument("--sheet", default="", help="of a workbook, if only that one is to be read")
         parser.add_argument("--encoding", choices=ENCODINGS, default="", help="if it is not recognised")
 
     def handle(
@@ -36,7 +37,7 @@ class Command(KlauzaCommand):
                 slug=project,
                 preset=preset,
             )
-        reading = {key: options[key] for key in ("format", "encoding")}
+        reading = {key: options[key] for key in ("format", "encoding", "sheet")}
         summary = run_here(
             IMPORT,
             existing,
