@@ -18,6 +18,7 @@ CHOICES, SPANS, TEXT = "label", "spans", "text"  # the tags of our labelling con
 PASSED_OVER = {"relation", "rating", "number", "datetime"}  # kinds of result that hold no labels
 ADDRESS = re.compile(r"(?:(?:https?|s3|gs|azure-blob)://|/data/(?:upload|local-files)/)\S+")
 BLANKS = re.compile(r"\s+|\\[nr]")  # a quote has collapsed spaces, and line breaks spelt out
+WHOLE = re.compile(r"^(\d+)[.,]0+$")  # pandas writes 2.0 in a column that has gaps
 UNSAID = ("annotator", "labels", "time", "note", "reason", "suggested", "unknown", "model_labelled")
 
 
@@ -60,7 +61,7 @@ def _marks(task: Record, text: str) -> Record:
     given = task.get("predictions")
     if predictions := [p for p in given if isinstance(p, dict)] if isinstance(given, list) else []:
         score, labels = predictions[-1].get("score"), _verdict(predictions[-1], text).get("labels", [])
-        known = type(score) in (int, float) and 0 <= score <= 1
+        known = isinstance(score, int | float) and 0 <= score <= 1
         marks |= {"labels": labels, "scores": dict.fromkeys(labels, score) if known else {}}
     return marks
 
@@ -70,10 +71,12 @@ def _answer(annotation: Record, text: str, kept: Record) -> Record:
     if not (answer := {"skipped": True} if skipped else _verdict(annotation, text)):
         return {}
     person, seconds = annotation.get("completed_by"), annotation.get("lead_time")
+    if isinstance(person, dict):
+        person = person.get("email") or person.get("id")
     answer |= {
-        "annotator": person.get("email") or person.get("id") if isinstance(person, dict) else person,
+        "annotator": WHOLE.sub(r"\1", str(person or "")),
         "time": annotation.get("created_at") or None,
-        "seconds": seconds if type(seconds) in (int, float) and seconds >= 0 else None,
+        "seconds": seconds if isinstance(seconds, int | float) and seconds >= 0 else None,
         "adjudicated": bool(annotation.get("ground_truth")) and not skipped,
     }
     # Label Studio credits imported annotations to whoever imports them, and keeps their ids as `import_id`.
@@ -86,7 +89,8 @@ def _answer(annotation: Record, text: str, kept: Record) -> Record:
 def _verdict(annotation: Record, text: str) -> Record:
     """Empty if the annotation holds only ratings and the like. With no results at all, no label applies."""
     results = objects_in("result", annotation.get("result") or [])
-    labels, spans, notes = [], [], []
+    labels, spans = [], []
+    notes: list[str] = []
     for result in results:
         kind, value = str(result.get("type")).lower(), result.get("value")
         if kind in PASSED_OVER:

@@ -13,7 +13,6 @@ from mlcore.records import Record
 USUAL_TAGS = {"label", "labels", "sentiment", "choice", "choices", "topic", "intent"}  # as in Label Studio's templates
 NOTES = {"note", "notes", "comment", "comments", "комментарий", "примечание"}
 RESULT_IN_CELL = re.compile(r'\s*(?:\[\s*)?\{\s*"(?:choices|taxonomy|start|end|labels|text|rating|number)"\s*:')
-WHOLE = re.compile(r"^(\d+)[.,]0+$")  # pandas writes 2.0 in a column that has gaps
 SECONDS = re.compile(r"\d{1,9}(?:[.,]\d+)?")
 
 
@@ -105,7 +104,7 @@ def _annotation(row: Record, tags: list[str]) -> Record:
     ]
     seconds = str(row.get("lead_time"))
     return {
-        "completed_by": WHOLE.sub(r"\1", str(row.get("annotator") or "")),
+        "completed_by": row.get("annotator"),
         "created_at": row.get("created_at"),
         "lead_time": float(seconds.replace(",", ".")) if SECONDS.fullmatch(seconds) else None,
         "result": results,

@@ -6,6 +6,7 @@ import pytest
 
 from annotator import formats
 from annotator.formats.source import Source
+from annotator.previewing import previews
 from mlcore.problem import Problem
 
 TEXT = "🚲 Раз дорога сухая, поедем."
@@ -103,3 +104,9 @@ def test_a_clause_is_shown_in_context_and_its_document_is_rebuilt_without_the_mi
     for broken, message in (([outer | {"text": "Сад"}], "no longer fits"), ([outer, outer], "comes twice")):
         with pytest.raises(Problem, match=message):
             read(broken)
+
+
+def test_the_preview_shows_an_archive_as_one_export(project, write):
+    path = write(packed({"vera.jsonl": lines(row(["1.1"])), "gleb.jsonl": lines(row(["2.1"]))}), "export.zip")
+    [shown] = previews(project, [{"path": path, "name": "export.zip", "reading": {}}])
+    assert [(m["format"], m["error"], m["labels"]) for m in shown["members"]] == [("doccano", None, ["1.1", "2.1"])]
