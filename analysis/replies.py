@@ -152,6 +152,7 @@ class Style(TypedDict):
     vowels: int
     chi2: float | None
     chi2_corrected: float | None
+    chi2_interval: list[float] | None
     c: float | None
     D: float | None
     RC: float | None

@@ -176,7 +176,8 @@ def described(sight: Sight, units: Sequence[Unit], passages: dict[int, Item]) ->
 
 
 def why(project: Project, unit: Unit, turn: Turn | None) -> str:
-    reason = (unit.split if unit.split == "test" else "overlap") if unit.blind else turn.reason if turn else "reading"
+    given = (turn and turn.reason) or "reading"  # the turn of someone who only looked has no reason
+    reason = (unit.split if unit.split == "test" else "overlap") if unit.blind else given
     if unit.unaided(project):  # the true reason may name the label that the model has in mind
         reason = "unaided"
     label = next((label.title for label in project.all_labels if turn and label.pk == turn.reason_label), "")

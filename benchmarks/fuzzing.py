@@ -53,7 +53,7 @@ def make_real(case: Any, known: dict[str, list[Any]], chance: random.Random) -> 
 
 
 def prepared(server: Server) -> dict[str, Any]:
-    """A study under way: two people disagree, borders are proposed, and the analyses are done."""
+    """A study under way: two people disagree, borders are proposed, and the quick analyses are done."""
     for slug in ("actions", "reasoning"):
         server.klauza("member", slug, "fuzzer", "--role", "manager")
     token = server.klauza("token", "fuzzer").strip()
@@ -78,7 +78,7 @@ def prepared(server: Server) -> dict[str, Any]:
             call(f"units/{unit}/merge/", {}, own)
     settle()
     version = call("")["model"]
-    for route in (f"inside/?version={version}", "style/measure/", "comparison/", "review/", "archive/"):
+    for route in ("style/measure/", "comparison/", "review/", "archive/"):
         call(route, {})
     prediction = call("predict/", {"text": "Морфема — это часть слова. " * 200})
     settle()
@@ -107,9 +107,8 @@ def add_hooks(known: dict[str, list[Any]], token: str, url: str) -> None:
     @schemathesis.hook
     def before_call(context: Any, case: Any, kwargs: Any) -> None:
         make_real(case, known, chance)
-        if case.method == "DELETE" and case.operation.path.endswith(("tokens/{id}/", "members/{id}/")):
-            if str(case.path_parameters.get("id")) in ("1", "True"):  # the fuzzer's own
-                case.path_parameters["id"] = 0
+        if case.operation.path.endswith(("tokens/{id}/", "members/{id}/")) and case.path_parameters["id"] in (1, "1"):
+            case.path_parameters["id"] = 0  # the first are the fuzzer's own
 
     @schemathesis.hook
     def after_call(context: Any, case: Any, response: Any) -> None:

@@ -28,7 +28,7 @@ from annotator.models import Label, Member, Role
 from annotator.scoring import Evaluation
 
 MOST_SENT = 5000
-MAPS = {"stamp": str, "frozen": bool, "withheld": int, "rows": [int], "units": [int], "texts": [str]} | {
+MAPS = {"stamp": str, "frozen": int, "withheld": int, "rows": [int], "units": [int], "texts": [str]} | {
     "points": [[[float]]],
     "colourings": Any,
 }
@@ -92,12 +92,14 @@ def points(request: Request, member: Member, pk: int) -> Response:
     )
 
 
-@project_route(Role.RESEARCHER, "GET", reply={"labels": Codes, "frozen": bool, "sample": Json, "curves": Any})
+@project_route(
+    Role.RESEARCHER, "GET", reply={"labels": Codes, "frozen": int | None, "sample": Json | None, "curves": Json | None}
+)
 def curves(request: Request, member: Member, pk: int) -> Response:
-    """How well each layer tells the labels apart. A curve has a column for each label, then one for all."""
+    """How well each layer tells the labels apart. With too few labelled texts there are no `curves`."""
     version, result = result_or_404(member.project, pk, "layers")
     codes = [label.code for label in columns(member.project, version)]
-    return Response({"labels": codes} | {name: result[name] for name in ("frozen", "sample", "curves")})
+    return Response({"labels": codes} | {name: result.get(name) for name in ("frozen", "sample", "curves")})
 
 
 @project_page(Role.RESEARCHER)

@@ -4,8 +4,8 @@ const place = document.getElementById("reference");
 
 // Swagger UI has a dark theme of its own, under this class.
 const root = document.documentElement;
-const followTheme = () => root.classList.toggle("dark-mode", getComputedStyle(root).colorScheme === "dark");
-new MutationObserver(followTheme).observe(root, { attributeFilter: ["data-theme"] });
+const followTheme = () => root.classList.toggle("dark-mode", root.dataset.theme === "dark");
+addEventListener("themechange", followTheme);
 followTheme();
 
 window.SwaggerUIBundle({

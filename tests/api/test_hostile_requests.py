@@ -59,6 +59,15 @@ def plain(values):
     return {name: value for name, value in (values or {}).items() if isinstance(value, str | int | float)}
 
 
+def test_a_unit_can_be_opened_after_a_look_at_it_when_it_is_no_longer_blind(fill, anna, chief):
+    fill(1)
+    chief.post("assignment/", overlap=1)
+    anna.answer(unit := anna.next()[0]["unit"], "2.1")
+    chief.post("adjudication/look/")
+    chief.post("assignment/", overlap=0)
+    assert chief.item(unit)["why"] == ""
+
+
 def test_a_refusal_can_quote_a_lone_surrogate(chief):
     assert "\ud800" in chief.post("members/", username="vera", role="\ud800").json()["role"][0]
     assert "\ud800" in chief.post("train/", settings={"\ud800": 1}).json()["detail"]

@@ -2,6 +2,7 @@
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from analysis.inside.results import store
 from annotator.models import Proposal, Unit
 
 API = "/api/projects/actions/"
@@ -60,6 +61,18 @@ def test_markers_leave_out_units_that_the_reader_may_label_blind(study, boris, r
     unit = min(examples())
     Unit.objects.filter(pk=unit).update(wanted=2, free=1)
     assert unit not in examples()
+
+
+def test_layers_have_no_curves_when_there_were_too_few_texts(study, researcher, fits):
+    route = f"{API}inside/layers/{study.version_id}/curves/"
+    fits(researcher.get(route), 404)
+    store(study.version, "layers", {"points": None, "curves": None})
+    assert fits(researcher.get(route))["curves"] is None
+
+
+def test_a_files_style_is_measured(outsider, worker, fits):
+    file = SimpleUploadedFile("a.txt", "Морфема — это часть слова.".encode())
+    assert fits(outsider.post("/api/style/", {"file": file}))["vowels"] == 8
 
 
 def test_a_file_is_parsed_with_no_project(outsider, worker, fits):
