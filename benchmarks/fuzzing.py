@@ -46,7 +46,7 @@ def make_real(case: Any, known: dict[str, list[Any]], chance: random.Random) -> 
         place["name"] = real("spare", place["name"])
     if "id" in place:
         word = path.partition("/{id}")[0].rpartition("/")[2]
-        place["id"] = real(KINDS.get(word, word), place["id"])
+        place["id"] = real("spare_document" if "/trash/" in path else KINDS.get(word, word), place["id"])
     for given in (case.query, case.body):
         if isinstance(given, dict):
             given.update({name: real(FIELDS.get(name, name), value) for name, value in given.items()})
@@ -85,6 +85,7 @@ def prepared(server: Server) -> dict[str, Any]:
     known = {
         "unit": units + [line["unit"] for line in call("search/?order=random")["results"]],
         "document": [document["id"] for document in call("documents/")["documents"]],
+        "spare_document": [call("documents/")["documents"][-1]["id"]],
         "version": [version],
         "label": [label["code"] for label in labels],
         "label_id": [label["id"] for label in labels[-4:]],

@@ -35,6 +35,7 @@ TAGS = {
     "Trash and archives": r"trash|archive|unarchive",
     "Account": r"account|join|reset",
 }
+JSON, FILE = "application/json", {"type": "string", "format": "binary"}
 PATH_CHOICES = {"kind": list(WRITERS), "form": ["jsonl", "csv"]}
 REFUSALS = {
     400: "A bad value, or something that you can put right.",
@@ -56,7 +57,7 @@ class Token(OpenApiAuthenticationExtension):
 class RouteSchema(AutoSchema):
     @property
     def contract(self) -> Contract:
-        return self.view.contract
+        return self.view.contract  # type: ignore[attr-defined]
 
     @property
     def address(self) -> str:
@@ -73,7 +74,7 @@ class RouteSchema(AutoSchema):
     def get_summary(self) -> str:
         return self.told()[0]
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         return f"{self.told()[1]}\n\nLeast role: **{self.contract.role_for(self.method)}**.".strip()
 
     def get_extensions(self) -> dict[str, Any]:
@@ -102,7 +103,7 @@ class RouteSchema(AutoSchema):
         if not (body := self.contract.body):
             return None
         files = [x for x in body().fields.values() if isinstance(getattr(x, "child", x), FileField)]
-        types = ["application/json"] * (not any(x.required for x in files)) + ["multipart/form-data"] * bool(files)
+        types = [JSON] * (not any(x.required for x in files)) + ["multipart/form-data"] * bool(files)
         return dict.fromkeys(types, body)
 
     def _get_serializer_field_meta(self, field: Any, direction: Any) -> dict[str, Any]:
@@ -121,9 +122,9 @@ class RouteSchema(AutoSchema):
         for status, shape in sorted(self.get_response_serializers().items()):
             reply: dict[str, Any] = {"description": REFUSALS.get(status, HTTPStatus(status).phrase)}
             if isinstance(shape, str):
-                reply["content"] = {kind: {"schema": {"type": "string", "format": "binary"}} for kind in shape.split()}
+                reply["content"] = {kind: {"schema": {} if kind == JSON else FILE} for kind in shape.split()}
             elif shape is not None:
-                reply["content"] = {"application/json": {"schema": self.schema_of(shape)}}
+                reply["content"] = {JSON: {"schema": self.schema_of(shape)}}
             described[str(status)] = reply
         return described
 

@@ -15,14 +15,16 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from analysis import replies
 from analysis.articles.uploads import MEGABYTES
 from analysis.figures import Table
 from analysis.tasks import PREDICT_FILE, PREDICT_TEXT
 from analysis.trying.predicting import LONGEST_TEXT, OUTPUT
 from annotator import formats, uploads
 from annotator.access import project_page
-from annotator.api.base import project_route, validated
+from annotator.api.base import body_of, project_route
 from annotator.api.jobs import job_json
+from annotator.api.replies import Record as RecordShape
 from annotator.formats.source import too_large
 from annotator.models import Job, Member, ModelVersion, Project, Role
 from annotator.problems import shown
@@ -37,7 +39,7 @@ SHOWN_CHARACTERS = 700
 SHOWN_SCORES = 3
 
 
-class Body(serializers.Serializer):
+class PredictBody(serializers.Serializer):
     model = serializers.ChoiceField(list(MODELS), default="quick")
     text = serializers.CharField(trim_whitespace=False, allow_blank=True, default="")
     file = serializers.FileField(allow_empty_file=True, default=None)
@@ -145,17 +147,24 @@ def page(request: HttpRequest, member: Member, pk: int | None = None) -> HttpRes
     return render(request, "analysis/trying.html", context)
 
 
-@project_route(Role.RESEARCHER, "POST")
+@project_route(
+    Role.RESEARCHER,
+    "POST",
+    body=PredictBody,
+    reply={200: {"model": str, "version": int, "records": [RecordShape]}, 202: replies.PredictionJob},
+)
 def predict(request: Request, member: Member) -> Response:
-    outcome = ask(member, **validated(Body, request.data))
+    """Predict labels for a text or a file. A file or a long text becomes a job, whose result is at `download`."""
+    outcome = ask(member, **body_of(request))
     if isinstance(outcome, Job):
         download = reverse("api-predictions", args=[member.project.slug, outcome.pk, "jsonl"])
         return Response(job_json(outcome) | {"download": download}, status=202)
     return Response({name: outcome[name] for name in ("model", "version", "records")})
 
 
-@project_route(Role.RESEARCHER, "GET")
+@project_route(Role.RESEARCHER, "GET", reply="application/jsonl text/csv")
 def download(request: Request, member: Member, pk: int, form: str) -> HttpResponseBase:
+    """Download the predictions that a job of yours made."""
     job = own_job(member, pk)
     path = output_of(job)
     assert job.result

@@ -13,7 +13,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotator import downloading, predictions, previewing, uploads
-from annotator.api.base import project_route, validated
+from annotator.api import replies
+from annotator.api.base import body_of, project_route, query_of
 from annotator.api.jobs import job_json
 from annotator.exporting import CONTENTS
 from annotator.formats import READERS, WRITERS
@@ -42,7 +43,10 @@ class FilesBody(fields.Serializer):
     text = fields.CharField(default="", allow_blank=True, trim_whitespace=False)
     name = fields.CharField(default="", allow_blank=True, max_length=200)
     upload = fields.RegexField(r"^\d+-[0-9a-f]{32}$", default="")
-    readings = fields.JSONField(default=list)
+    readings = fields.JSONField(
+        default=list,
+        help_text="For each file, an object with any of `format`, `encoding`, `delimiter`, `header` and `roles`.",
+    )
 
     def validate_readings(self, readings: Any) -> Any:
         return ReadingBody(many=True).run_validation(readings)
@@ -54,8 +58,7 @@ class ExportQuery(fields.Serializer):
     look = fields.BooleanField(default=False)
 
 
-def _files(project: Project, data: Any) -> tuple[str, list[dict[str, Any]]]:
-    body = validated(FilesBody, data)
+def _files(project: Project, body: dict[str, Any]) -> tuple[str, list[dict[str, Any]]]:
     given = body["files"]
     if body["text"].strip():
         name = body["name"].replace("/", " ") or f"{timezone.now():%Y-%m-%d %H.%M}"
@@ -66,24 +69,24 @@ def _files(project: Project, data: Any) -> tuple[str, list[dict[str, Any]]]:
     return upload, uploads.files_of(project, upload, body["readings"])
 
 
-@project_route(Role.MANAGER, "POST")
+@project_route(Role.MANAGER, "POST", body=FilesBody, reply={"upload": str, "files": [replies.Preview]})
 def preview(request: Request, member: Member) -> Response:
     """Show how files would be read, and store nothing."""
-    upload, files = _files(member.project, request.data)
+    upload, files = _files(member.project, body_of(request))
     return Response({"upload": upload, "files": previewing.previews(member.project, files)})
 
 
-@project_route(Role.MANAGER, "POST")
+@project_route(Role.MANAGER, "POST", body=FilesBody, reply=replies.STARTED)
 def start_import(request: Request, member: Member) -> Response:
     """Import files, pasted text or an earlier upload, as a job."""
-    upload, files = _files(member.project, request.data)
+    upload, files = _files(member.project, body_of(request))
     return Response(job_json(IMPORT.enqueue(member.project, member.user, files=files, upload=upload)), status=202)
 
 
-@project_route(Role.RESEARCHER, "GET")
+@project_route(Role.RESEARCHER, "GET", query=ExportQuery, reply=replies.Outlook)
 def export_counts(request: Request, member: Member) -> Response:
     """Count what an export would hold, and give each format's address."""
-    query = validated(ExportQuery, request.query_params)
+    query = query_of(request)
     chosen = urlencode({key: value for key, value in query.items() if value})
     links = {
         kind: reverse("api-export", args=[member.project.slug, kind]) + (chosen and f"?{chosen}") for kind in WRITERS
@@ -91,7 +94,7 @@ def export_counts(request: Request, member: Member) -> Response:
     return Response(downloading.outlook(member, query["content"], query["split"]) | {"formats": links})
 
 
-@project_route(Role.RESEARCHER, "POST")
+@project_route(Role.RESEARCHER, "POST", reply=replies.STARTED)
 def predict_all(request: Request, member: Member) -> Response:
     """Work out the predictions for every unit, as a job, so that they can be exported."""
     predictions.suggesting(member.project)
@@ -99,12 +102,14 @@ def predict_all(request: Request, member: Member) -> Response:
     return Response(job_json(job), status=202)
 
 
-@project_route(Role.RESEARCHER, "GET")
+@project_route(
+    Role.RESEARCHER, "GET", query=ExportQuery, reply=" ".join(writer.media_type for writer in WRITERS.values())
+)
 def download(request: Request, member: Member, kind: str) -> StreamingHttpResponse:
     """Download the agreed labels, every answer or the predictions."""
     if kind not in WRITERS:
         raise Http404
-    writer, query = WRITERS[kind], validated(ExportQuery, request.query_params)
+    writer, query = WRITERS[kind], query_of(request)
     chunks = downloading.file_for(member, kind, **query)
     name = "-".join(filter(None, [member.project.slug, query["content"], query["split"]]))
     return StreamingHttpResponse(

@@ -35,7 +35,7 @@ class Renderer(renderers.JSONRenderer):
         try:
             return super().render(*args, **kwargs)
         except UnicodeEncodeError:  # a refusal quotes a lone surrogate, which only an escape can carry
-            self.ensure_ascii = True
+            self.ensure_ascii = True  # type: ignore[misc]
             return super().render(*args, **kwargs)
 
 

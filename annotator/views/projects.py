@@ -5,8 +5,6 @@ from django.contrib.auth.decorators import login_required
 from django.core.exceptions import BadRequest
 from django.core.paginator import Paginator
 from django.db import transaction
-from django.db.models import Count, Q
-from django.db.models.functions import Substr
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext
@@ -15,10 +13,10 @@ from django.utils.translation import gettext_lazy as _
 from annotator import reference_lists
 from annotator.access import project_page, projects_of
 from annotator.api.reference_lists import Choice
-from annotator.models import Answer, Document, Member, Project, Role, Unit
+from annotator.models import Answer, Document, Member, Project, Role
 from annotator.presets import PRESETS
 from annotator.problems import shown
-from annotator.progress import counts, unit_counts
+from annotator.progress import counts, document_counts, unit_counts
 from annotator.schemes import create_project, free_slug
 from annotator.trash.projects import deleted_projects
 from annotator.views.label_forms import label_table
@@ -66,19 +64,11 @@ def documents(request: HttpRequest, member: Member) -> HttpResponse:
         return _choose_reference_lists(request, member)
     ids = Document.objects.of(project).order_by("pk").values_list("pk", flat=True)
     page = Paginator(ids, DOCUMENTS_A_PAGE).get_page(request.GET.get("page"))
-    shown_ids = list(page)
-    listed = Document.objects.filter(pk__in=shown_ids).defer("text").annotate(opening=Substr("text", 1, 160))
-    units = Unit.objects.filter(document__in=shown_ids, retired=False).values_list("document")
-    labelled = Q(state=Unit.State.LABELLED)
-    counted = units.annotate(
-        total=Count("pk", Q(wanted__gt=0) | labelled), done=Count("pk", labelled), out=Count("pk", Q(wanted=0))
-    )
-    tallies = {pk: rest for pk, *rest in counted}
     context = {
         "project": project,
         "counts": counts(member),
         "page": page,
-        "documents": [(document, *tallies.get(document.pk, (0, 0, 0))) for document in listed.order_by("pk")],
+        "documents": document_counts(list(page)),
         "kept_out": reference_lists.kept_out(project).count(),
         "model_labelled": Answer.objects.filter(project=project, source=Answer.Source.MODEL).exists(),
     }

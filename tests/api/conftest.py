@@ -49,7 +49,7 @@ def fits(schema):
             return None
         kind = response["Content-Type"].partition(";")[0]
         shape = content[kind]["schema"] | {"components": schema["components"]}
-        if "binary" in shape.values():
+        if response.streaming or kind != "application/json":
             return None
         Draft202012Validator(closed(shape) if exactly else shape).validate(response.json())
         return response.json()

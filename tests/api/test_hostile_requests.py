@@ -93,3 +93,10 @@ def test_a_number_that_json_cannot_hold_is_not_stored(fill, anna, annotator, sec
     fill(1)
     body = {"unit": anna.next()[0]["unit"], "labels": ["2.1"], "seconds": seconds}
     assert annotator.post(API + "answers/", body, content_type="application/json").status_code == 400
+
+
+@pytest.mark.parametrize("kind", ["application/json", "application/x-www-form-urlencoded", "multipart/form-data"])
+def test_a_body_in_a_strange_charset_is_refused(manager, kind):
+    for charset in ("hex", "rot13", "utf-16", "idna", "undefined", "nonsense"):
+        reply = manager.generic("POST", API + "name/", b"\xffname=%ff", f"{kind}; charset={charset}")
+        assert reply.status_code == 400, charset
