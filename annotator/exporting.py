@@ -216,16 +216,8 @@ def _standing(project: Project, choice: Choice) -> QuerySet[Answer]:
 def _portions(batches: list[int]) -> Iterator[tuple[int, tuple[int, int]]]:
     """A batch with the first and last id of some of its documents."""
     for batch in batches:
-        last = 0
-        while sizes := fetch(
-            Document.objects.filter(batch=batch, pk__gt=last).order_by("pk")[:DOCUMENTS_AT_ONCE], "pk", "length"
-        ):
-            first, taken = sizes[0][0], 0
-            for last, length in sizes:
-                taken += length
-                if taken >= CHARACTERS_AT_ONCE or last == sizes[-1][0]:
-                    yield batch, (first, last)
-                    first, taken = last + 1, 0
+        for lengths in Document.objects.filter(batch=batch).portions(CHARACTERS_AT_ONCE, DOCUMENTS_AT_ONCE):
+            yield batch, (min(lengths), max(lengths))
 
 
 def _layout(project: Project, choice: Choice) -> Layout:

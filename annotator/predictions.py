@@ -1,7 +1,6 @@
 """Predictions for all of a project's units: a job works them out, and an export reads them with no model loaded."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +12,6 @@ from django.db.models import Count, Sum
 
 from annotator.jobs.running import Run
 from annotator.models import Document, Job, ModelVersion, Project, Unit
-from annotator.rows import fetch
 from annotator.tasks import PREDICT_ALL
 from mlcore.problem import Problem
 from mlcore.records import Record
@@ -88,11 +86,13 @@ def predict_all(run: Run) -> dict[str, Any]:
     model, path = loaded(version.folder), _file(project, run.job)
     path.parent.mkdir(parents=True, exist_ok=True)
     result = {"version": version.pk, "kind": version.kind, "labels": version.label_ids, "units": 0, "checksum": 0}
+    documents = Document.objects.of(project)
+    total, done = documents.aggregate(total=Sum("length", default=0))["total"], 0
     with path.open("wb") as file:
-        for documents, done in _portions(project):
+        for lengths in documents.portions(CHARACTERS_AT_ONCE):
             corpus = Corpus()  # not the worker's own, which would keep the whole project in memory
             corpus.refresh(project)
-            corpus.load(documents)
+            corpus.load(lengths)
             places = [(pk, unit) for pk, resident in sorted(corpus.documents.items()) for unit in resident.unit_ids]
             if places:
                 rows = np.zeros(len(places), _row(project))
@@ -103,24 +103,12 @@ def predict_all(run: Run) -> dict[str, Any]:
                 result["units"] += len(rows)
                 result["checksum"] += int(rows["unit"].sum())
             corpus.tidy()
-            run.progress(done)
+            done += sum(lengths.values())
+            run.progress(done / max(total, done))
     for earlier in set(path.parent.glob(f"{project.pk}-*")) - {path}:
         with suppress(OSError):  # Windows keeps a file that is being downloaded
             earlier.unlink()
     return result
-
-
-def _portions(project: Project) -> Iterator[tuple[list[int], float]]:
-    documents = Document.objects.of(project).order_by("pk")
-    total, done, last = documents.aggregate(total=Sum("length", default=0))["total"], 0, 0
-    while sizes := fetch(documents.filter(pk__gt=last)[:2000], "pk", "length"):
-        ids, taken = [], 0
-        for pk, length in sizes:
-            if taken < CHARACTERS_AT_ONCE:
-                ids.append(pk)
-                taken += length
-        done, last = done + taken, ids[-1]
-        yield ids, done / max(total, done)
 
 
 def _row(project: Project) -> np.dtype:

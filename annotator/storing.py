@@ -23,6 +23,7 @@ from annotator.rows import fetch, insert, json_text, plain_value
 from annotator.schemes import newest_label
 from annotator.sides import Sides
 from mlcore import corpus
+from mlcore.batching import by_size
 from mlcore.language.parse import Parse, dump, load
 from mlcore.model import Progress
 from mlcore.records import Record, given_units, retired_units
@@ -109,19 +110,16 @@ class Writer:
                 store_dumps({ids[position]: data for position, data in dumps.items()})
             progress(done)
 
-    def _portions(self) -> Iterator[tuple[range, float]]:
+    def _portions(self) -> Iterator[tuple[list[int], float]]:
         costs = [
             len(record["text"]) * (ANALYSIS_COST if self._needs_analysis(record) else 1)
             + CHARACTERS_AT_ONCE // UNITS_AT_ONCE * (len(record.get("clauses", ())) or 1)
             for record in self.records
         ]
-        first, taken, done, total = 0, 0, 0, sum(costs)
-        for end, cost in enumerate(costs, 1):
-            taken += cost
-            if taken >= CHARACTERS_AT_ONCE or end == len(costs):
-                done += taken
-                yield range(first, end), done / total
-                first, taken = end, 0
+        done, total = 0, sum(costs)
+        for numbers in by_size(range(len(costs)), costs.__getitem__, CHARACTERS_AT_ONCE):
+            done += sum(map(costs.__getitem__, numbers))
+            yield numbers, done / total
 
     def _needs_cutting(self, record: Record) -> bool:
         return self.project.unit != "text" and "clauses" not in record

@@ -1,11 +1,12 @@
 """Documents, units and labelled examples, as every model sees them."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
+from mlcore.batching import by_size
 from mlcore.language.parse import Parse, Piece
 
 UnitKind = Literal["clause", "sentence", "text"]
@@ -13,6 +14,8 @@ Unit = tuple[Piece, ...]
 """The pieces of one unit, in order: more than one where a clause is interrupted by another."""
 
 T = TypeVar("T")
+
+PARSED_AT_ONCE = 200_000  # characters
 
 
 class Span(NamedTuple):
@@ -61,6 +64,16 @@ def parse_all(documents: Sequence[Document]) -> None:
 
         for document, parse in zip(fresh, analyse([d.text for d in fresh]), strict=True):
             document.known_parse = parse
+
+
+def parsed(documents: Iterable[Document]) -> Iterator[Document]:
+    """Each document in turn, with its parse. A stored parse that is loaded for this is let go again."""
+    for batch in by_size(documents, lambda document: len(document.text), PARSED_AT_ONCE):
+        borrowed = [document for document in batch if document.known_parse is None and document.load_parse]
+        parse_all(batch)
+        yield from batch
+        for document in borrowed:
+            document.known_parse = None
 
 
 class Example(NamedTuple):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from mlcore.batching import by_size
 from mlcore.corpus import Example, examples_of
 from mlcore.model import Model
 from mlcore.records import Record, clause_entries, documents_from
@@ -38,13 +39,5 @@ def predicted_entries(model: Model, examples: list[Example]) -> list[dict[str, A
     return entries
 
 
-def in_batches(records: Iterable[Record]) -> Iterator[list[Record]]:
-    batch, size = [], 0
-    for record in records:
-        batch.append(record)
-        size += len(record["text"])
-        if size >= CHARACTERS_AT_ONCE:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+def in_batches(records: Iterable[Record], characters: int = CHARACTERS_AT_ONCE) -> Iterator[list[Record]]:
+    return by_size(records, lambda record: len(record["text"]), characters)

@@ -9,7 +9,7 @@ from analysis.style.corpus import COLUMNS, table_file
 from annotator import problems
 from annotator.jobs.running import Run
 from annotator.models import Document
-from mlcore.active.features import chunks
+from mlcore.batching import by_size
 from mlcore.style.reading import builtin_model, verdict
 from mlcore.style.vowels import FEWEST, VOWELS, Statistics
 
@@ -63,8 +63,7 @@ def measure(run: Run) -> None:
     documents = Document.objects.of(run.project).order_by("pk")
     listed = np.array(documents.values_list("pk", "length"), dtype=np.int64).reshape(-1, 2)
     ids, table = listed[:, 0], np.full((len(listed), len(COLUMNS)), np.nan)
-    sizes = np.maximum(listed[:, 1], CHARACTERS_AT_ONCE // DOCUMENTS_AT_ONCE).tolist()
-    for rows in chunks(range(len(ids)), sizes, CHARACTERS_AT_ONCE):
+    for rows in by_size(range(len(ids)), listed[:, 1].tolist().__getitem__, CHARACTERS_AT_ONCE, DOCUMENTS_AT_ONCE):
         run.progress(rows[0] / len(ids))
         for pk, text, meta in documents.filter(pk__in=ids[rows].tolist()).values_list("pk", "text", "meta"):
             found = Statistics.of(text).parameters()

@@ -11,7 +11,7 @@ from annotator.formats.source import Reading
 from annotator.jobs.running import Run
 from annotator.versions import loaded, trained_version
 from mlcore.model import Model
-from mlcore.prediction import predict
+from mlcore.prediction import in_batches, predict
 from mlcore.problem import Problem
 from mlcore.records import Record, entries
 
@@ -43,19 +43,13 @@ def of_file(run: Run, kind: str, path: str, name: str, reading: dict[str, Any]) 
                 limit=LONGEST_TEXT,
             )
     model, about = chosen_model(run, kind)
-    total, done, reported = sum(len(record["text"]) for record in records), 0, 0
+    total, done = sum(len(record["text"]) for record in records), 0
     given: Counter[str] = Counter()
-    batch = []
     with Path(path).with_name(OUTPUT).open("wb") as output:
-        for record in records:
-            batch.append(record)
-            done += len(record["text"])
-            if done - reported >= CHARACTERS_AT_ONCE or record is records[-1]:
-                for found in predict(model, batch):
-                    given.update(
-                        code for entry in entries(found) if "continues" not in entry for code in entry["labels"]
-                    )
-                    output.write(orjson.dumps(found, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE))
-                batch, reported = [], done
-                run.progress(done / max(1, total))
+        for batch in in_batches(records, CHARACTERS_AT_ONCE):
+            for found in predict(model, batch):
+                given.update(code for entry in entries(found) for code in entry["labels"])
+                output.write(orjson.dumps(found, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE))
+                done += len(found["text"])
+            run.progress(done / total)
     return about | {"texts": len(records), "given": dict(given)}

@@ -1,12 +1,17 @@
 """Documents and their units. Neither a text nor a unit's extent ever changes."""
 
+from collections.abc import Iterator
+from operator import itemgetter
+
 from django.db import models
 from django.db.models import F, Q
 from django.db.models.functions import Greatest
 from django.db.models.lookups import LessThan
 
 from annotator.models.projects import Project
+from annotator.rows import fetch
 from mlcore import corpus
+from mlcore.batching import by_size
 
 
 class Batch(models.Model):
@@ -41,6 +46,13 @@ def unaided(project: Project) -> Q:
 class Documents(models.QuerySet["Document"]):
     def of(self, project: Project) -> "Documents":
         return self.filter(project=project, batch__published=True)
+
+    def portions(self, characters: int, most: int = 2000) -> Iterator[dict[int, int]]:
+        """The documents' lengths by id, in the order of import, about so many characters at a time."""
+        last = 0
+        while lengths := fetch(self.filter(pk__gt=last).order_by("pk")[:most], "pk", "length"):
+            yield from map(dict, by_size(lengths, itemgetter(1), characters))
+            last = lengths[-1][0]
 
 
 class Document(models.Model):

@@ -13,7 +13,7 @@ import numpy as np
 from mlcore.actions.notation import Template, builtin_source, read_templates
 from mlcore.actions.passage import BREAKS, Passage, places
 from mlcore.actions.syntax import WORD
-from mlcore.corpus import Document, Example, parse_all
+from mlcore.corpus import Document, Example, parsed
 from mlcore.language.parse import Parse, Piece, Sentence, Token
 from mlcore.language.roles import predicates
 from mlcore.problem import Problem
@@ -112,14 +112,11 @@ class TemplateSet:
 
 
 def match_all(documents: Sequence[Document], sets: Sequence[TemplateSet], use: str = "project") -> None:
-    """Match in the documents that lack matches. A stored parse that is loaded for this is let go again."""
+    """Match in the documents that lack matches."""
     lacking = [d for d in dict.fromkeys(documents) if not all(templates.has_found(d, use) for templates in sets)]
-    parse_all([document for document in lacking if not document.load_parse])
-    for document in lacking:
-        kept = document.known_parse
+    for document in parsed(lacking):
         for templates in sets:
             templates.found(document, use)
-        document.known_parse = kept
 
 
 @lru_cache(maxsize=16)

@@ -15,7 +15,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits as log_loss
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
 
 from mlcore.actions.words import BUCKETS, REACHES, Words
-from mlcore.active.features import chunks
+from mlcore.batching import by_size
 from mlcore.corpus import Example, Span
 from mlcore.language.vectors import vectors
 from mlcore.model import Progress
@@ -98,7 +98,7 @@ def train(lessons: Sequence[Lesson], labels: int, seed: int, progress: Progress)
     batches: list[Sequence[Lesson]] = []
     for epoch in range(LEAST_STEPS):
         order = np.argsort(sizes * random.uniform(0.8, 1.25, len(sizes)))  # like lengths together, to pad less
-        parts = list(chunks([lessons[n] for n in order], sizes[order].tolist(), TOKENS_AT_ONCE))
+        parts = list(by_size((lessons[n] for n in order), lambda one: len(one.words.lemmas), TOKENS_AT_ONCE))
         batches += [parts[n] for n in random.permutation(len(parts))]
         if epoch + 1 >= EPOCHS and len(batches) >= LEAST_STEPS:
             break
@@ -168,9 +168,9 @@ def divide(
     spans: list[list[Span]] = [[] for _ in examples]
     wanted = [n for n, words in enumerate(units) if predicted[n].any() and words.lemmas]
     wanted.sort(key=lambda n: len(units[n].lemmas))
-    for batch in chunks(wanted, [len(units[n].lemmas) for n in wanted], TOKENS_AT_ONCE):
+    for batch in by_size(wanted, lambda n: len(units[n].lemmas), TOKENS_AT_ONCE):
         chosen = [units[n] for n in batch]
-        rows, labels = torch.tensor(predicted[list(batch)]).nonzero().T
+        rows, labels = torch.tensor(predicted[batch]).nonzero().T
         states, odds = network(chosen)
         extents = network.extents(chosen, states, odds, rows, labels).sigmoid()
         for row, n in enumerate(batch):

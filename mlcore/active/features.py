@@ -1,6 +1,6 @@
 """A unit's cues as numbers, kept with its document so that the parse can be dropped."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import NamedTuple, TypeVar
 from zlib import crc32
@@ -10,7 +10,7 @@ from scipy import sparse
 
 from mlcore.active.cues import BLOCKS, NOWHERE, Reading
 from mlcore.active.hints import Hints
-from mlcore.corpus import Document, Example, parse_all
+from mlcore.corpus import Document, Example, parsed
 from mlcore.language.cleaning import clean
 from mlcore.language.parse import Piece
 
@@ -18,9 +18,8 @@ VERSION = 4  # raised whenever saved weights change their meaning
 BITS = 20  # a feature's number is its block's, followed by this many bits of hash
 HASH = 2**BITS - 1
 SCALES = np.array([*BLOCKS.values(), 0.8, 0.5], dtype=np.float32)
-MATCHES, NGRAMS = len(BLOCKS), len(BLOCKS) + 1  # the last two blocks
+MATCHES = len(BLOCKS)  # the block of templates; that of character n-grams follows it
 LONGEST_NGRAM = 4
-CHARACTERS_AT_ONCE = 200_000
 
 T = TypeVar("T")
 
@@ -46,16 +45,11 @@ def features_of(examples: Sequence[Example], hints: Hints) -> dict[Document, Fea
 def derived_for(
     examples: Sequence[Example], name: str, compute: Callable[[Document], T], version: Hashable
 ) -> dict[Document, T]:
-    """Only the documents that lack it are parsed. A stored parse that is loaded for this is let go again."""
+    """Only the documents that lack it are parsed."""
     versions = {d: (version, hash(tuple(d.units))) for d in dict.fromkeys(e.document for e in examples)}
     lacking = [document for document, current in versions.items() if not document.has_derived(name, current)]
-    for chunk in chunks(lacking, [len(document.text) for document in lacking], CHARACTERS_AT_ONCE):
-        borrowed = [document for document in chunk if document.known_parse is None and document.load_parse]
-        parse_all(chunk)
-        for document in chunk:
-            document.derived(name, compute, versions[document])
-        for document in borrowed:
-            document.known_parse = None
+    for document in parsed(lacking):
+        document.derived(name, compute, versions[document])
     return {document: document.derived(name, compute, current) for document, current in versions.items()}
 
 
@@ -65,16 +59,6 @@ def rows_of(examples: Sequence[Example], hints: Hints) -> tuple[list[np.ndarray]
     numbers = [features[document].numbers[features[document].of(position)] for document, position in examples]
     opinions = [features[document].opinions[position] for document, position in examples]
     return numbers, np.array(opinions, dtype=np.float32).reshape(len(examples), hints.guided.sum())
-
-
-def chunks(items: Sequence[T], sizes: Sequence[int], limit: int) -> Iterator[Sequence[T]]:
-    """Runs of items whose sizes reach the limit."""
-    start = total = 0
-    for end, size in enumerate(sizes, 1):
-        total += size
-        if total >= limit or end == len(items):
-            yield items[start:end]
-            start, total = end, 0
 
 
 class Vocabulary:

@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from mlcore.active.features import Vocabulary, chunks, features_of, rows_of, strongest_words
+from mlcore.active.features import Vocabulary, features_of, rows_of, strongest_words
 from mlcore.active.hints import SUREST, Hints
 from mlcore.active.logistic import base_rate, relevance, solve
 from mlcore.active.storage import load_arrays, save_arrays
 from mlcore.active.verdicts import Verdicts, apart, filled, folds_or_passages
+from mlcore.batching import by_size
 from mlcore.corpus import Dataset, Example
 from mlcore.evaluation.calibration import logit, sigmoid
 from mlcore.evaluation.thresholds import learnable
@@ -76,7 +77,7 @@ class QuickModel(Model):
         rows, opinions = rows_of(examples, self.hints)
         margins = self._offsets(opinions) + self.intercepts
         margins += sigmoid(opinions) @ self.weights[len(self.vocabulary.scales) :]
-        for chunk in chunks(range(len(rows)), [len(row) for row in rows], FEATURES_AT_ONCE):
+        for chunk in by_size(range(len(rows)), lambda n: len(rows[n]), FEATURES_AT_ONCE):
             found = self.vocabulary.matrix([rows[n] for n in chunk])
             margins[chunk] += found @ self.weights[: found.shape[1]]
         return self.verdicts.probabilities(margins, opinions)

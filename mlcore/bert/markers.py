@@ -8,10 +8,12 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, starmap
+from operator import itemgetter
 
 import numpy as np
 
+from mlcore.batching import by_size
 from mlcore.bert.ablation import Explanation, best_combinations
 from mlcore.bert.deletion import CONTEXT, Ablation, excerpt, scorer_of, without
 from mlcore.corpus import Document, Example, parse_all
@@ -126,15 +128,15 @@ class Survey:
 
     def _score(self, deletions: Sequence[tuple[int, Piece | None]], progress: Progress) -> np.ndarray:
         found = [np.zeros((0, len(self.model.scheme.labels)))]
-        variants, size = [], 0
-        for number, (row, word) in enumerate(deletions, 1):
+
+        def variant(row: int, word: Piece | None) -> tuple[Example, int]:
             part, offset = self.excerpts[row]
-            variants.append(without(part, [(word[0] - offset, word[1] - offset)] if word else []))
-            size += len(part.document.text)
-            if size >= CHARACTERS_AT_ONCE or number == len(deletions):
-                found.append(scorer_of(self.model)(variants))
-                self.spent, variants, size = self.spent + size, [], 0
-                progress(min(1, self.spent / self.budget))
+            return without(part, [(word[0] - offset, word[1] - offset)] if word else []), len(part.document.text)
+
+        for batch in by_size(starmap(variant, deletions), itemgetter(1), CHARACTERS_AT_ONCE):
+            found.append(scorer_of(self.model)([example for example, _ in batch]))
+            self.spent += sum(size for _, size in batch)
+            progress(min(1, self.spent / self.budget))
         return np.vstack(found)
 
     def find_combinations(self, progress: Progress = silent) -> list[Combination]:

@@ -11,6 +11,7 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load, save_file
 
+from mlcore.batching import by_size
 from mlcore.bert import encoders
 from mlcore.bert.classifier import PACK, Classifier, Weights
 from mlcore.bert.frozen import Frozen
@@ -181,12 +182,10 @@ def validation_rows(groups: np.ndarray) -> np.ndarray:
 
 def _in_batches(examples: Sequence[Example]) -> Iterator[tuple[int, Sequence[Example]]]:
     """With the number of each batch's first example. Memory then does not depend on how many there are."""
-    start = size = 0
-    for end, example in enumerate(examples, 1):
-        size += example.pieces[-1][1] - example.pieces[0][0]
-        if size >= CHARACTERS_AT_ONCE or end - start == EXAMPLES_AT_ONCE or end == len(examples):
-            yield start, examples[start:end]
-            start, size = end, 0
+    start = 0
+    for batch in by_size(examples, lambda x: x.pieces[-1][1] - x.pieces[0][0], CHARACTERS_AT_ONCE, EXAMPLES_AT_ONCE):
+        yield start, batch
+        start += len(batch)
 
 
 def _strongest_words(example: Example, places: list[Piece], terms: list[float]) -> list[Piece]:
