@@ -189,10 +189,11 @@ def replaces(version: ModelVersion, held_out: HeldOut | None, answers: Snapshot)
     if not (current and current.label_ids == version.label_ids) or model_files.damage(current):
         return True
     try:
-        fair = ~np.isin(data.groups[held_out.rows], np.load(current.folder / LEARNT))  # few groups move the cut
+        learnt_by_rival = np.load(current.folder / LEARNT)
         rival: Model = loaded(current.folder)
-    except (Problem, OSError, ValueError, EOFError):  # it had no validation set, or cannot say which
+    except Exception:  # it had no validation set, or what it has cannot be read
         return True
+    fair = ~np.isin(data.groups[held_out.rows], learnt_by_rival)  # few groups move the cut
     shared = data.take(held_out.rows[fair])
     own = known_f1(shared.targets, held_out.predicted[fair]) or 0
     to_beat = known_f1(shared.targets, rival.decide(rival.score(shared.examples))) or 0

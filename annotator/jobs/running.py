@@ -148,16 +148,16 @@ def outcome(run: Run) -> Callable[[], None]:
     except Problem as problem:
         return partial(run.end, Job.State.FAILED, error=stored(problem))
     except Exception as error:
-        if (why := outage(error)) is None:
+        if (away := outage(error)) is None:
             log.exception("Job %s failed", run.job)
             why = Problem("The job failed: {error}. The server's log has the details.", error=repr(error)[:500])
-        else:
-            log.error("Job %s stopped. %s (%r)", run.job, why, error)
-            if not connection.in_atomic_block:
-                connection.close_if_unusable_or_obsolete()
+            return partial(retry, run, why)
+        log.error("Job %s stopped. %s (%r)", run.job, away, error)
+        if not connection.in_atomic_block:
+            connection.close_if_unusable_or_obsolete()
         if disk_is_full(error):  # another attempt would only fill it again
-            return partial(run.end, Job.State.FAILED, error=stored(why))
-        return partial(retry, run, why)
+            return partial(run.end, Job.State.FAILED, error=stored(away))
+        return partial(retry, run, away)
 
 
 def retry(run: Run, why: Problem) -> None:
