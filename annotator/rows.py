@@ -1,12 +1,13 @@
 """Many rows at once, without the cost of a model instance for each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from operator import itemgetter
 from typing import Any
 
 import orjson
 from django.db import connection
 from django.db.models import Model, QuerySet
+from django.db.models.expressions import RawSQL
 
 
 def insert(model: type[Model], fields: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
@@ -34,6 +35,14 @@ def fetch(query: QuerySet[Any], *fields: str) -> list[tuple[Any, ...]]:
     with connection.cursor() as cursor:
         cursor.execute(*query.values_list(*fields).query.sql_with_params())
         return cursor.fetchall()
+
+
+def id_list(ids: Iterable[int]) -> RawSQL:
+    """For `__in`. It is one parameter, however many the ids are."""
+    numbers = list(map(int, ids))
+    if connection.vendor == "postgresql":
+        return RawSQL("SELECT unnest(%s::bigint[])", [numbers])
+    return RawSQL("SELECT value FROM json_each(%s)", [json_text(numbers)])
 
 
 def json_text(value: Any) -> str | None:

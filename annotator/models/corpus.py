@@ -1,6 +1,6 @@
 """Documents and their units. Neither a text nor a unit's extent ever changes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from operator import itemgetter
 
 from django.db import models
@@ -9,7 +9,7 @@ from django.db.models.functions import Greatest
 from django.db.models.lookups import LessThan
 
 from annotator.models.projects import Project
-from annotator.rows import fetch
+from annotator.rows import fetch, id_list
 from mlcore import corpus
 from mlcore.batching import by_size
 
@@ -102,6 +102,10 @@ class Units(models.QuerySet["Unit"]):
         """Retired ones too."""
         return self.filter(project=project, batch__published=True)
 
+    def among(self, project: Project, ids: Iterable[int]) -> "Units":
+        """`of`, by id. Asked for a project's units with ten ids, SQLite would read through all the project's."""
+        return self.filter(pk__in=id_list(ids), batch__project=project, batch__published=True)
+
     def live(self, project: Project) -> "Units":
         return self.of(project).filter(retired=False)
 
@@ -149,6 +153,9 @@ class Unit(models.Model):
             models.Index(fields=["project", "state"], name="unit_state"),
             models.Index(fields=["project", "id"], condition=Q(disputed=True), name="unit_disputed"),
             models.Index(fields=["project", "batch"], condition=Q(wanted=0), name="unit_kept_out"),
+            models.Index(
+                fields=["project", "state", "batch", "retired"], condition=Q(split="test"), name="unit_tested"
+            ),
         ]
 
     def __str__(self) -> str:
