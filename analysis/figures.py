@@ -12,7 +12,7 @@ from urllib.parse import urlencode
 
 from django.utils.formats import number_format
 
-from annotator.formats.delimited import FORMULA
+from annotator.formats.delimited import guarded
 
 # Series differ in shape as well as in colour.
 COLOURS = [f"var(--series-{number})" for number in range(1, 7)]
@@ -39,8 +39,7 @@ class Table:
     def csv(self) -> str:
         text = io.StringIO()
         csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(
-            ["'" + cell if isinstance(cell, str) and FORMULA.match(cell) else cell for cell in row]
-            for row in [self.columns, *self.rows]
+            [guarded(cell) if isinstance(cell, str) else cell for cell in row] for row in [self.columns, *self.rows]
         )
         return text.getvalue()
 

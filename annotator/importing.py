@@ -156,9 +156,9 @@ def _read(run: Run, files: list[Source]) -> Incoming:
     for number, source in enumerate(sources, 1):
         incoming.read(source)
         run.progress(READING_SHARE * number / len(sources))
-    for source in dict.fromkeys(files + sources):
-        incoming.passed_over += source.passed_over
-        source.forget()
+    incoming.passed_over = formats.passed_over(files + sources)
+    for file in files:
+        file.forget()
     return incoming
 
 

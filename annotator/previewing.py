@@ -49,7 +49,7 @@ def _preview(project: Project, source: Source) -> dict[str, Any]:
     seen: dict[str, Any] = {"name": source.name, "error": None}
     try:
         seen["format"] = formats.format_of(source)
-        if seen["format"] not in PACKED:
+        if seen["format"] not in PACKED and not source.zipped:
             seen["encoding"] = source.encoding
         if table := _table(source, seen):
             seen |= _shown_table(table)

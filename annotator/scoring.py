@@ -8,6 +8,7 @@ import numpy as np
 from annotator.model_files import EVALUATION, arrays_in
 from annotator.models import ModelVersion
 from mlcore.evaluation.metrics import summary
+from mlcore.language.cleaning import folded
 from mlcore.model import HeldOut, Model
 
 if TYPE_CHECKING:
@@ -74,7 +75,3 @@ def unseen_rows(train: "Snapshot", test: "Snapshot") -> np.ndarray:
     """The test units whose text is not also a training unit's."""
     seen = {folded(example.text) for example in train.data.examples} if len(test.data) else set()
     return np.flatnonzero([folded(example.text) not in seen for example in test.data.examples])
-
-
-def folded(text: str) -> str:
-    return " ".join(text.casefold().replace("ё", "е").split())

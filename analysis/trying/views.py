@@ -123,7 +123,7 @@ def page(request: HttpRequest, member: Member, pk: int | None = None) -> HttpRes
         "text": text,
         "job": job,
         "limits": {"short": SHORT_TEXT, "longest": LONGEST_TEXT, "megabytes": MEGABYTES, "shown": SHOWN_CHARACTERS},
-        "suffixes": [*filter(None, formats.SUFFIXES), ".zip"],
+        "suffixes": formats.ACCEPTED,
     }
     try:
         if request.method == "POST":

@@ -11,7 +11,7 @@ from annotator.blindness import hidden_from
 from annotator.browsing.finding import Search
 from annotator.browsing.query import Hits
 from annotator.browsing.segments import offset_of
-from annotator.formats.delimited import FORMULA
+from annotator.formats.delimited import guarded
 from annotator.models import Answer, Document, Member, Unit
 from annotator.suggestions import suggestions_for
 
@@ -115,8 +115,7 @@ def spreadsheet(search: Search, delimiter: str) -> Iterator[str]:
     for first in range(0, len(hits), LINES_AT_ONCE):
         file = io.StringIO()
         rows = map(cells, lines(search, hits[first : first + LINES_AT_ONCE], LONGEST if search.terms else None))
-        guarded = (["'" + cell if FORMULA.match(cell) else cell for cell in row] for row in rows)
-        csv.writer(file, delimiter=delimiter, quoting=csv.QUOTE_ALL).writerows(guarded)
+        csv.writer(file, delimiter=delimiter, quoting=csv.QUOTE_ALL).writerows(rows)
         yield file.getvalue()
 
 
@@ -132,4 +131,4 @@ def cells(line: Line) -> list[str]:
         "predicted": "|".join(suggestion["labels"]),
         "confidence": suggestion["confidence"],
     }
-    return [str(values[heading]).strip() for heading in HEADINGS]
+    return [guarded(str(values[heading]).strip()) for heading in HEADINGS]

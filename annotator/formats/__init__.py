@@ -11,7 +11,7 @@ from typing import NamedTuple
 from annotator.formats import delimited, doccano, items, label_studio, zipped
 from annotator.formats.checking import checked
 from annotator.formats.flat import Layout
-from annotator.formats.source import MAX_RECORDS, Numbered, Reading, Source
+from annotator.formats.source import MAX_RECORDS, SUFFIXES, Numbered, Reading, Source
 from mlcore.problem import Problem
 from mlcore.records import Record
 
@@ -54,20 +54,12 @@ WRITERS = {
     "label-studio-config": Writer("label_studio:write_config", "label-studio.xml", "application/xml", flat=True),
     "conllu": Writer("conllu_writing:write", "conllu", "text/plain"),
 }
-SUFFIXES = {
-    **dict.fromkeys(["", ".txt", ".text"], "text"),
-    **dict.fromkeys([".md", ".markdown"], "markdown"),
-    ".docx": "docx",
-    ".pdf": "pdf",
-    **dict.fromkeys([".csv", ".tsv", ".tab"], "csv"),
-    **dict.fromkeys([".xlsx", ".xlsm"], "xlsx"),
-    **dict.fromkeys([".jsonl", ".ndjson"], "jsonl"),
-    ".json": "json",
-    **dict.fromkeys([".conllu", ".conll"], "conllu"),
-}
-DATA = ("csv", "json", "jsonl")  # what other tools export
+ACCEPTED = [*filter(None, SUFFIXES), ".zip"]  # by an upload field
+TABLES = ("csv", "xlsx")
+DATA = (*TABLES, "json", "jsonl")  # what other tools export, or their tables once saved again
 TELLING = 200  # records
-TOOLS_HEADING = re.compile("(?i:annotation.id)|Comments")
+TOOLS_HEADING = re.compile("annotation.id|comments", re.IGNORECASE)
+HEADINGS_WITHIN = 20_000  # characters
 CONLLU_OPENING = re.compile(r"\s*(?:#.*\n)*1(?:-\d+)?(?:\t[^\t\n]+){5}\t(?:\d+|_)(?:\t[^\t\n]+){3}\n")
 RECORD_OPENING = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]+"\s*:')
 
@@ -92,6 +84,11 @@ def sources(*files: Source) -> Iterator[Source]:
             yield source
     for own in exports.values():
         yield doccano.Export(own) if len(own) > 1 else own[0]
+
+
+def passed_over(read: Iterable[Source]) -> list[str]:
+    """The archives' files and the PDFs' pages that gave no text."""
+    return [name for source in dict.fromkeys(read) for name in source.passed_over]
 
 
 def _is_doccano(source: Source) -> bool:
@@ -128,7 +125,7 @@ def format_of(source: Source) -> str:
     if source.reading.format:
         return source.reading.format
     found = _by_suffix(source)
-    return (found in DATA and _tool(source, found == "csv")) or found
+    return (found in DATA and _tool(source, found)) or found
 
 
 def _by_suffix(source: Source) -> str:
@@ -156,13 +153,19 @@ def _by_suffix(source: Source) -> str:
     return "csv" if delimited.has_tabbed_header(source.text) else "text"
 
 
-def _tool(source: Source, table: bool) -> str:
+def _tool(source: Source, format: str) -> str:
     """The tool whose export this is, by its first records. A file that cannot be read is left to its own reader."""
-    if table and not TOOLS_HEADING.search(source.text, 0, 20_000):
-        return ""
     found: list[Record] = []
     with suppress(Problem):
-        found.extend(raw for _, raw in islice(items.objects(source, TELLING), TELLING) if isinstance(raw, dict))
+        if format not in TABLES or TOOLS_HEADING.search(_opening(source, format)):
+            found.extend(raw for _, raw in islice(items.objects(source, TELLING), TELLING) if isinstance(raw, dict))
     if label_studio.recognises(found):
         return "label-studio"
-    return "doccano" if found and doccano.recognises(found, table) else ""
+    return "doccano" if found and doccano.recognises(found, format in TABLES) else ""
+
+
+def _opening(table: Source, format: str) -> str:
+    """Where its headings are, without the cost of reading it as a table."""
+    if format == "csv":
+        return table.text[:HEADINGS_WITHIN]
+    return zipped.openings(table, ("xl/sharedStrings", "xl/worksheets/sheet"), HEADINGS_WITHIN).decode(errors="replace")

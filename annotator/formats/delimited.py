@@ -94,6 +94,11 @@ def _rows(source: Source, above: int, delimiter: str) -> Iterator[tuple[int, lis
         raise source.at(line, problem) from None
 
 
+def guarded(cell: str) -> str:
+    """So that a spreadsheet takes it for text."""
+    return "'" + cell if FORMULA.match(cell) else cell
+
+
 def write(records: Iterable[Record], layout: flat.Layout, delimiter: str = ",") -> Iterator[bytes]:
     yield "\ufeff".encode()  # without it Excel garbles Cyrillic
     # The csv module would leave leading spaces and the other delimiter bare, which readers then trim or split at.
@@ -104,8 +109,7 @@ def write(records: Iterable[Record], layout: flat.Layout, delimiter: str = ",") 
     def written(cell: str) -> str:
         if russian and isinstance(cell, Number) and cell is not flat.TIE:
             return cell.replace(".", ",")  # or 2.5 seconds would become the second of May
-        if FORMULA.match(cell):
-            cell = "'" + cell
+        cell = guarded(cell)
         return '"' + cell.replace('"', '""') + '"' if cell[:1] == " " or needs_quotes(cell) else cell
 
     for row in flat.rows(records, layout, bare_numerals=not russian):

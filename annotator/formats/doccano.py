@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import PurePosixPath
 from tempfile import TemporaryFile
 from typing import Any
@@ -30,9 +31,15 @@ class Export(Source):
         first, folder = files[0], str(PurePosixPath(files[0].name).parent)
         name = ", ".join(file.name for file in files) if folder == "." else folder
         super().__init__(first.path, name, replace(first.reading, format="doccano"), first.labels)
-        self.files, self.encoding = files, first.encoding
+        self.files = files
+
+    @cached_property
+    def data(self) -> bytes:
+        """The first file's, whose encoding a preview shows."""
+        return self.files[0].data
 
     def forget(self) -> None:
+        super().forget()
         for file in self.files:
             file.forget()
 

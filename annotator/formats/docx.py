@@ -8,7 +8,7 @@ from zipfile import ZipFile
 
 from annotator.formats.plain import document
 from annotator.formats.source import Numbered, Source, too_large
-from annotator.formats.zipped import damaged, opened, unpacked
+from annotator.formats.zipped import COMPOUND_FILE, damaged, opened, unpacked
 from mlcore.problem import Problem
 
 LARGEST_PART = 200  # megabytes of XML
@@ -19,7 +19,6 @@ CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen"
 # Struck out, moved away, the second copy of a text box, a reading aid above a word, and settings.
 UNSEEN = {"del", "moveFrom", "Fallback", "rt", "pPr", "rPr"}
 OFF = {"0", "false", "off"}
-COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 
 
 def read(source: Source) -> Numbered:

@@ -16,15 +16,16 @@ import orjson
 
 from annotator.formats import delimited, json_array, json_lines
 from annotator.formats.checking import MARKS, SPLITS, checked, wrong
-from annotator.formats.names import folded, meaning
+from annotator.formats.names import folded, meaning, refuse_date, respelt
 from annotator.formats.source import Numbered, Source
+from annotator.formats.tables import Table
 from mlcore.corpus import Unit
 from mlcore.problem import Problem
 from mlcore.records import Record, clause_entries, given_units
 
 PLACE, CONTEXT = "klauza", "context"
 OF_ANNOTATIONS = {"annotation_id", "annotator", "created_at", "updated_at", "lead_time", "agreement", "id"}
-KNOWN_HEADINGS = {name: name for name in (*OF_ANNOTATIONS, "text", "label")}
+KNOWN_HEADINGS = {name: name for name in (*OF_ANNOTATIONS, "text", "label")} | {"comments": "Comments"}
 AROUND = 300  # characters of context on either side of a clause
 # Metadata of these names would be taken for the tools' own fields, so it travels under PLACE.
 RESERVED = {
@@ -36,13 +37,32 @@ RESERVED = {
 
 def objects(source: Source, most: int | None = None) -> Numbered:
     """What JSON, JSON Lines or a table holds, as objects. Of a table, `most` rows are read."""
+    if source.zipped:
+        from annotator.formats import sheets, xlsx
+
+        return _rows(xlsx.table(source, sheets.of(source, most)))
     opening = source.text[:100].lstrip()[:1]
     if opening in ("[", "{"):
         one_a_line = opening == "{" and source.suffix != ".json"
         return json_lines.read(source) if one_a_line else json_array.read(source)
-    table = delimited.table(source, *delimited.layout(source), most)
+    return _rows(delimited.table(source, *delimited.layout(source), most))
+
+
+def _rows(table: Table) -> Numbered:
+    """A spreadsheet may have turned a label's code into a number or a date."""
     header = [KNOWN_HEADINGS.get(folded(heading).replace(" ", "_"), heading.strip()) for heading in table.header]
-    return ((line, dict(zip(header, cells, strict=True))) for line, cells in table.rows)
+    for line, cells in table.rows:
+        row, labels = dict(zip(header, cells, strict=True)), table.source.labels
+        try:
+            if table.check:
+                table.check(cells)
+            if (label := row.get("label")) and label not in labels:
+                refuse_date(label)
+            if label:
+                row["label"] = respelt(label, labels)
+        except Problem as problem:
+            raise table.source.at(line, problem) from None
+        yield line, {heading: str(cell) for heading, cell in row.items()}
 
 
 def of_records(records: Iterable[Record]) -> Iterator[tuple[Record, Record, Record]]:

@@ -1,11 +1,11 @@
 """What people call columns and labels."""
 
 import re
-import unicodedata
 from collections.abc import Mapping
 from decimal import Decimal
 from functools import lru_cache
 
+from mlcore.language import cleaning
 from mlcore.problem import Problem
 
 HEADINGS = {
@@ -32,11 +32,7 @@ class Number(str):
     """A cell that a spreadsheet holds as a number, and so without the zeros that tell 1.10 from 1.1."""
 
 
-@lru_cache(maxsize=4096)
-def folded(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("ё", "е").split())
-
-
+folded = lru_cache(maxsize=4096)(cleaning.folded)  # a table repeats its cells
 MEANINGS = {folded(heading): role for role, headings in HEADINGS.items() for heading in headings.split(", ")}
 
 

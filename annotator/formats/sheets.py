@@ -27,7 +27,6 @@ from annotator.formats.source import Source, has_nul
 from mlcore.problem import Problem
 
 MAX_CELLS = 100_000_000  # empty ones between the others count
-COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # an .xls, or a workbook with a password
 MERGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d{1,7})["']\s*/?>""")
 PADDED = re.compile(r"0{2,}")  # the number format that shows 7 as 007
 # All that openpyxl and its XML parsers let through from a broken file.
@@ -75,7 +74,7 @@ class Parser(WorkSheetParser):
 
 
 def of(source: Source, most_rows: int | None = None) -> list[Sheet]:
-    if source.data.startswith(COMPOUND_FILE):
+    if source.data.startswith(zipped.COMPOUND_FILE):
         raise Problem(
             "{file} has a password, or is an old Excel file. Save it as .xlsx with no password.", file=source.name
         )

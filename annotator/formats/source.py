@@ -18,6 +18,17 @@ MAX_RECORDS = 2_000_000
 MAX_TEXT_LENGTH = 10_000_000
 MAX_NESTING = 50
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1251", "koi8-r", "cp866"]
+SUFFIXES = {
+    **dict.fromkeys(["", ".txt", ".text"], "text"),
+    **dict.fromkeys([".md", ".markdown"], "markdown"),
+    ".docx": "docx",
+    ".pdf": "pdf",
+    **dict.fromkeys([".csv", ".tsv", ".tab"], "csv"),
+    **dict.fromkeys([".xlsx", ".xlsm"], "xlsx"),
+    **dict.fromkeys([".jsonl", ".ndjson"], "jsonl"),
+    ".json": "json",
+    **dict.fromkeys([".conllu", ".conll"], "conllu"),
+}
 RUSSIAN_IN_UTF8 = re.compile(rb"(?:[\xd0\xd1][\x80-\xbf]){4}")
 
 Numbered = Iterator[tuple[int, Any]]
@@ -71,6 +82,11 @@ class Source:
         except OSError as error:
             raise Problem("{file} cannot be opened: {why}.", file=self.name, why=error.strerror) from None
         raise too_large(self.name)
+
+    @property
+    def zipped(self) -> bool:
+        """Office files are."""
+        return self.data.startswith(b"PK\x03\x04")
 
     @cached_property
     def encoding(self) -> str:

@@ -11,7 +11,7 @@ from io import BytesIO
 from pathlib import PurePosixPath
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
-from annotator.formats.source import MAX_FILE_BYTES, Source, too_large
+from annotator.formats.source import MAX_FILE_BYTES, SUFFIXES, Source, too_large
 from mlcore.problem import Problem
 
 MAX_UNPACKED_BYTES = 2**30
@@ -27,6 +27,7 @@ SAVE_AS = {
 }
 ENCRYPTED, NAMED_IN_UTF8 = 0x1, 0x800  # an entry's flags
 CENTRAL_ENTRY = b"PK\x01\x02"
+COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # opens an office file of an old format, or one with a password
 NUMBER = re.compile(r"(\d{1,18})")
 
 
@@ -92,12 +93,20 @@ def unpacked(archive: ZipFile, entry: ZipInfo, name: str) -> bytes:
     """Stops at the declared size, so an entry that understates it fails its checksum instead of filling the memory."""
     if entry.file_size > MAX_FILE_BYTES:
         raise too_large(name)
-    if entry.flag_bits & ENCRYPTED:
-        raise locked(name)
-    if entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):  # `zipfile` puts no bound on the others' output
-        raise Problem("{file} is packed by an unusual method. Pack it again as an ordinary ZIP (Deflate).", file=name)
+    _check(entry, name)
     with _unpacking(name), archive.open(entry) as file:
         return file.read(entry.file_size + 1)
+
+
+def openings(source: Source, prefixes: tuple[str, ...], size: int) -> bytes:
+    """The first bytes of those parts of an office file whose names begin so."""
+    archive, found = opened(source), []
+    for entry in archive.infolist():
+        if entry.filename.startswith(prefixes):
+            _check(entry, source.name)
+            with _unpacking(source.name), archive.open(entry) as file:
+                found.append(file.read(size))
+    return b"".join(found)
 
 
 def locked(name: str) -> Problem:
@@ -108,9 +117,14 @@ def damaged(name: str) -> Problem:
     return Problem("{file} is damaged, or is not what its name says. Download or save it again.", file=name)
 
 
-def _members(source: Source, allowance: Allowance, passed_over: list[str], depth: int) -> Iterator[Source]:
-    from annotator.formats import SUFFIXES
+def _check(entry: ZipInfo, name: str) -> None:
+    if entry.flag_bits & ENCRYPTED:
+        raise locked(name)
+    if entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):  # `zipfile` puts no bound on the others' output
+        raise Problem("{file} is packed by an unusual method. Pack it again as an ordinary ZIP (Deflate).", file=name)
 
+
+def _members(source: Source, allowance: Allowance, passed_over: list[str], depth: int) -> Iterator[Source]:
     if not depth:
         raise Problem("{file}: archives can be nested {limit} deep. Unpack it.", file=source.name, limit=MAX_DEPTH)
     archive = opened(source, allowance)

@@ -72,9 +72,15 @@ class KlauzaCommand(BaseCommand):
 
 def records_in(files: list[Path]) -> Iterator[Record]:
     """Every file is read through once first, so that a bad one is refused before anything is printed."""
-    from annotator.formats import read
+    from annotator import formats
+    from annotator.formats.source import Source
 
     for file in files:
-        deque(read(file), maxlen=0)
+        sources = list(formats.sources(whole := Source(file)))
+        for source in sources:
+            deque(formats.numbered(source), maxlen=0)
+            source.forget()
+        for name in formats.passed_over([whole, *sources]):
+            print(f"Passed over: {name}", file=sys.stderr)
     for file in files:
-        yield from read(file)
+        yield from formats.read(file)

@@ -189,3 +189,8 @@ def _ends_paragraph(match: re.Match[str], width: int | None) -> bool:
     if opening and line[-1].isalpha() and any(map(dictionary.is_finite_verb, line.split()[-5:])):
         return False  # headings seldom have verbs, so a name has been carried over
     return room_left or (width is None and len(line) > 2 * USUAL_WIDTH)
+
+
+def folded(text: str) -> str:
+    """For comparing: without differences of case, ё, white space and composition."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("ё", "е").split())

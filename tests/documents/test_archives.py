@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from annotator import formats
 from annotator.formats import zipped as archives
+from annotator.management.base import records_in
 from mlcore.problem import Problem
 from tests.documents.making import column, docx, paragraph, pdf, zipped
 
@@ -90,3 +91,9 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(write, name, change
         data[-back % len(data)] = byte
     with suppress(Problem):
         assert all(record["text"] for record in formats.read(write(bytes(data), name)))
+
+
+def test_commands_name_the_files_that_they_pass_over(tmp_path, capsys):
+    (path := tmp_path / "texts.zip").write_bytes(zipped({"глава.txt": "Первая.", "карта.png": b"\x89PNG"}))
+    assert [record["text"] for record in records_in([path])] == ["Первая."]
+    assert capsys.readouterr() == ("", "Passed over: texts.zip/карта.png\n")

@@ -3,6 +3,7 @@ import json
 import zipfile
 
 import pytest
+from openpyxl import Workbook
 
 from annotator import formats
 from annotator.formats.source import Source
@@ -110,3 +111,30 @@ def test_the_preview_shows_an_archive_as_one_export(project, write):
     path = write(packed({"vera.jsonl": lines(row(["1.1"])), "gleb.jsonl": lines(row(["2.1"]))}), "export.zip")
     [shown] = previews(project, [{"path": path, "name": "export.zip", "reading": {}}])
     assert [(m["format"], m["error"], m["labels"]) for m in shown["members"]] == [("doccano", None, ["1.1", "2.1"])]
+
+
+def workbook(*rows):
+    book = Workbook()
+    for cells in rows:
+        book.active.append(cells)
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def test_a_table_is_recognised_whatever_the_case_of_its_headings(read):
+    [record] = read("ID,TEXT,LABEL,COMMENTS\n1,Раз,а#б,союз?\n", "vera.csv")
+    assert (said(record), record["answers"][0]["note"]) == ({"vera": ["а", "б"]}, "союз?")
+
+
+def test_tables_saved_again_as_workbooks_are_joined_and_previewed(project, read, write):
+    header = ["id", "text", "label", "Comments"]
+    files = {"vera.xlsx": workbook(header, [1, "Раз", "1.1#2.1"]), "gleb.xlsx": workbook(header, [1, "Раз", 2.1])}
+    [record] = read(packed(files), "export.zip")
+    assert (record["id"], said(record)) == ("1", {"gleb": ["2.1"], "vera": ["1.1", "2.1"]})
+    [shown] = previews(project, [{"path": write(packed(files), "export.zip"), "name": "export.zip", "reading": {}}])
+    assert [(m["format"], m["error"], m["labels"]) for m in shown["members"]] == [("doccano", None, ["1.1", "2.1"])]
+
+
+def test_a_code_that_a_spreadsheet_made_a_date_is_refused(read):
+    with pytest.raises(Problem, match=r"line 3: .* turned into a date"):
+        read("id,text,label,Comments\n1,Раз,а#б,\n2,Два,01.янв,\n", "vera.csv")
