@@ -19,16 +19,19 @@ from mlcore.corpus import Example, examples_of
 from mlcore.language.parse import Sentence, Token
 from mlcore.prediction import predicted_entries
 from mlcore.problem import Problem
-from mlcore.records import Record, clause_entries, documents_from
+from mlcore.records import PARSE, Record, clause_entries, documents_from
 
 SHOWN_TEMPLATES = 30
 SHOWN_CHARACTERS = 300_000  # of one page; only a whole-text unit can be longer
 
 
-def of_text(run: Run, record: Record) -> dict[str, Any]:
-    """By the built-in parser. `record` is what `klauza parse` prints, as a string, which keeps its keys' order."""
+def of_text(run: Run, record: Record, parse: str) -> dict[str, Any]:
+    """By the built-in parser. `parse` is the one that came with the text, if any, in hexadecimal.
+
+    The result's `record` is what `klauza parse` prints, as a string, which keeps its keys' order.
+    """
     parser = builtin_parser()
-    [document] = documents_from([record], "clause")
+    [document] = documents_from([record | {PARSE: bytes.fromhex(parse)} if parse else record], "clause")
     examples = examples_of([document])
     entries = predicted_entries(parser, examples)
     parsed = record | {"clauses": clause_entries(zip(document.units, entries, strict=True))}

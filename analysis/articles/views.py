@@ -25,7 +25,7 @@ from annotator.items import Sight
 from annotator.models import Document, Label, Member, Unit
 from annotator.presets import ACTIONS
 from mlcore.problem import Problem
-from mlcore.records import Record
+from mlcore.records import PARSE, Record
 
 UNITS_A_PAGE = 3000
 LONGEST_TEXT = 200_000
@@ -94,8 +94,12 @@ def article(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 @login_required
 def parse(request: HttpRequest) -> HttpResponse:
     text = request.POST.get("text", "").replace("\r\n", "\n")
-    context: dict[str, Any] = {"text": text, "longest": LONGEST_TEXT, "megabytes": MEGABYTES}
-    context["suffixes"] = [suffix for suffix in formats.SUFFIXES if suffix]
+    context: dict[str, Any] = {
+        "text": text,
+        "longest": LONGEST_TEXT,
+        "megabytes": MEGABYTES,
+        "suffixes": formats.ACCEPTED,
+    }
     if request.method != "POST" and "sample" not in request.GET:
         return render(request, "articles/parse.html", context)
     try:
@@ -127,7 +131,7 @@ def only_record(file: Any) -> tuple[Record, str]:
         record, *more = (record for _line, record in islice(formats.numbered(source), 2))
     if more:
         raise Problem("{file} holds several texts. Import it into a project, or use `klauza parse`.", file=source.name)
-    kept = {key: record[key] for key in ("id", "text", "meta") if key in record}
+    kept = {key: record[key] for key in ("id", "text", "meta", PARSE) if key in record}
     return kept, str(record.get("meta", {}).get("title") or source.name)
 
 
@@ -143,4 +147,5 @@ def read_text(record: Record) -> dict[str, Any]:
             length=len(text),
             limit=LONGEST_TEXT,
         )
-    return READ_TEXT.ask(None, record=record)
+    plain = {key: value for key, value in record.items() if key != PARSE}
+    return READ_TEXT.ask(None, record=plain, parse=record.get(PARSE, b"").hex())

@@ -83,7 +83,7 @@ def only_text(file: Any) -> tuple[str, str]:
 @login_required
 def page(request: HttpRequest) -> HttpResponse:
     text = request.POST.get("text", "").replace("\r\n", "\n")
-    context = {"text": text, "megabytes": MEGABYTES, "suffixes": [suffix for suffix in formats.SUFFIXES if suffix]}
+    context = {"text": text, "megabytes": MEGABYTES, "suffixes": formats.ACCEPTED}
     if request.method != "POST":
         return render(request, "style/paste.html", context)
     try:

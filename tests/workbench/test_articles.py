@@ -1,4 +1,6 @@
+import io
 import json
+import zipfile
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -121,6 +123,36 @@ def test_the_download_is_what_the_command_prints_and_the_text_is_not_kept(outsid
     reply = outsider.post("/api/parse/", {"text": WRAPPED}, content_type="application/json")
     assert reply.json()["clauses"] == printed["clauses"]
     assert not Job.objects.exists()
+
+
+def test_a_zip_of_one_file_is_offered_and_read(outsider, worker):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("статья.txt", WRAPPED)
+    for address in ("/parse/", "/style/"):
+        page = outsider.post(address, {"file": SimpleUploadedFile("a.zip", packed.getvalue())})
+        assert page.status_code == 200 and page.context["title"].endswith("статья.txt")
+        assert ".zip" in page.context["suffixes"]
+
+
+def test_a_parse_that_comes_with_the_text_is_used(outsider, worker):
+    def labels(lemma):
+        words = [
+            ("Мы", "мы", "PRON", 2, "nsubj"),
+            ("куздрим", lemma, "VERB", 0, "root"),
+            (",", ",", "PUNCT", 6, "punct"),
+        ]
+        words += [("что", "что", "SCONJ", 6, "mark"), ("паузы", "пауза", "NOUN", 6, "nsubj")]
+        words += [("растут", "расти", "VERB", 2, "ccomp")]
+        grammar = {"куздрим": "Mood=Ind|Number=Plur|Person=1|Tense=Pres|VerbForm=Fin", "Мы": "Case=Nom|Person=1"}
+        lines = [
+            f"{n}\t{form}\t{base}\t{tag}\t_\t{grammar.get(form, '_')}\t{head}\t{relation}\t_\t_\n"
+            for n, (form, base, tag, head, relation) in enumerate(words, 1)
+        ]
+        reply = outsider.post("/api/parse/", {"file": SimpleUploadedFile("a.conllu", "".join(lines).encode())})
+        return {label for clause in reply.json()["clauses"] for label in clause["labels"]}
+
+    assert "3.1" in labels("предполагать") - labels("куздрить")
 
 
 def test_the_sample_shows_all_three_genres(outsider, worker):
