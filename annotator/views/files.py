@@ -143,7 +143,11 @@ def _writers() -> dict[str, Described]:
             _("Whole documents with spans, for pandas and Hugging Face. With every answer, it moves a project."),
         ),
         "json": Described("JSON", "documents", _("The same records in one array.")),
-        "doccano": Described("doccano", "units", _("To go on labelling in doccano, which takes no annotators.")),
+        "doccano": Described(
+            "doccano",
+            "units",
+            _("To go on labelling in doccano. Each annotator's answers travel in the metadata, and come back."),
+        ),
         "label-studio": Described("Label Studio", "units", _("To go on labelling in Label Studio.")),
         "label-studio-config": Described(
             _("Label Studio's config"),

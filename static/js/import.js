@@ -112,7 +112,7 @@ function summarise(result) {
   upload = null;
   part("paste").reset();
   show("done");
-  part("done").querySelector("a").focus();
+  part("done").querySelector(".primary").focus();
 }
 
 part("files").addEventListener("change", ({ target }) => {

@@ -214,3 +214,12 @@ def test_the_queue_turns_to_a_clicked_neighbour_and_never_offers_what_its_senten
     expect(page.locator("#finished")).to_be_visible()
     method = {text: ["3.2"] for text in ("Мы", "записали сорок рассказов", FOURTH)}
     assert screen.labels() == method | {FIRST: ["2.1"], SECOND: ["2.1"]}
+
+
+def test_a_units_history_opens_from_the_screen(article, page):
+    article.read().press("Digit3 Enter ArrowLeft")
+    article.saved()
+    with page.expect_popup() as opened:
+        page.click("#to-history")
+    expect(opened.value.locator(".stage mark")).to_have_text(FIRST)
+    expect(opened.value.locator(".events .chip")).to_have_text("2.1 Определение понятия")

@@ -116,7 +116,7 @@ def test_answers_given_while_signed_out_are_sent_after_signing_in(screen, page):
 def test_an_empty_project_has_the_button_that_the_role_may_use(manager, annotator):
     assert 'href="/projects/actions/import/"' in manager.get("/projects/actions/label/").text
     page = annotator.get("/projects/actions/label/").text
-    assert "no texts to label" in page
+    assert "No texts yet" in page
     assert "/import/" not in page
 
 

@@ -18,7 +18,7 @@ def test_a_linguist_starts_a_template_from_an_article_and_improves_it(page):
     page.on("dialog", lambda dialog: dialog.accept())
     page.goto("/projects/actions/")
     page.click("text=Разбор статьи >> nth=0")
-    page.click(".switch >> text=Шаблоны")
+    page.click(".segments >> text=Шаблоны")
     page.wait_for_url(re.compile("show=templates"))
     page.click(".run:has-text('Мы предположили')")
     expect(page.locator("#chosen [data-labels]")).to_contain_text("3.1")

@@ -146,7 +146,7 @@ addEventListener("keydown", (event) => {
 
 // A clicked button does not take the focus, or the next Enter would press it again.
 document.addEventListener("mousedown", (event) => {
-  if (!event.target.closest("button") || event.target.closest("dialog")) return;
+  if (!event.target.closest("button, #to-history") || event.target.closest("dialog")) return;
   event.preventDefault();
   document.activeElement.blur();
 });

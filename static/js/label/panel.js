@@ -65,8 +65,12 @@ export function showPanel(desk) {
   part("hint").className = message || cursor || merging || draft?.wholeSentence ? "telling" : "";
   if (part("note").value !== (draft?.note ?? "")) part("note").value = draft?.note ?? "";
   part("note").disabled = !draft;
-  part("title").textContent = part("title").title = draft?.item.document.title ?? "";
-  if (draft) part("to-reading").href = readingAddress(draft.item);
+  part("to-history").hidden = !draft;
+  if (draft) {
+    part("title").textContent = part("title").title = draft.item.document.title;
+    part("to-reading").href = readingAddress(draft.item);
+    part("to-history").href = `${setup.pages}units/${draft.item.unit}/history/`;
+  }
   part("mine").textContent = tally.mine.toLocaleString(document.documentElement.lang);
 }
 
