@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
-from annotator.models import Answer, Label, Unit
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from annotator.models import Answer, Label, Project, Unit
 from annotator.models.projects import heirs
 
 FIELDS = ["state", "labels", "unknown", "newest_label", "spans", "model_labelled", "disputed", "free"]
@@ -17,6 +19,14 @@ def standing(answers: Iterable[Answer]) -> list[Answer]:
         latest.pop(voice, None)
         latest[voice] = answer
     return [answer for answer in latest.values() if answer.state != Answer.State.WITHDRAWN]
+
+
+def standing_in(project: Project) -> QuerySet[Answer]:
+    """`standing`, as a query on the project's live units."""
+    later = Answer.objects.filter(unit=OuterRef("unit"), pk__gt=OuterRef("pk"), adjudicated=OuterRef("adjudicated"))
+    replaced = Exists(later.filter(Q(adjudicated=True) | Q(annotator=OuterRef("annotator"))))
+    answers = Answer.objects.filter(~replaced, project=project, unit__retired=False, unit__batch__published=True)
+    return answers.exclude(state=Answer.State.WITHDRAWN)
 
 
 def settle(

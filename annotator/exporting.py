@@ -206,11 +206,7 @@ def _units(project: Project, choice: Choice) -> QuerySet[Unit]:
 
 
 def _standing(project: Project, choice: Choice) -> QuerySet[Answer]:
-    """`consensus.standing`, as a query."""
-    later = Answer.objects.filter(unit=OuterRef("unit"), pk__gt=OuterRef("pk"), adjudicated=OuterRef("adjudicated"))
-    replaced = Exists(later.filter(Q(adjudicated=True) | Q(annotator=OuterRef("annotator"))))
-    answers = Answer.objects.filter(~replaced, project=project, unit__retired=False, unit__batch__published=True)
-    return answers.filter(Q(unit__split=choice.split) if choice.split else Q()).exclude(state=Answer.State.WITHDRAWN)
+    return consensus.standing_in(project).filter(Q(unit__split=choice.split) if choice.split else Q())
 
 
 def _portions(batches: list[int]) -> Iterator[tuple[int, tuple[int, int]]]:

@@ -10,7 +10,7 @@ from annotator.formats.checking import MARKS
 from annotator.formats.names import code_of, folded, refuse_date
 from annotator.formats.source import Source
 from annotator.models import Label, Project
-from annotator.schemes import add_labels
+from annotator.schemes import add_labels, forget_labels
 from mlcore.problem import Problem
 from mlcore.records import Record, entries
 
@@ -132,12 +132,11 @@ class Labels:
     def publish(self) -> None:
         if not self.project.labels:
             Label.objects.filter(pk__in=self.ids.values()).update(retired=False, merged_into=None)
-            for cached in ("all_labels", "labels", "codes"):
-                vars(self.project).pop(cached, None)
+            forget_labels(self.project)
 
     def discard(self) -> None:
         Label.objects.filter(pk__in=[label.pk for label in self.created if label.pk], retired=True).delete()
-        vars(self.project).pop("all_labels", None)
+        forget_labels(self.project)
 
     def _code(self, name: str) -> str:
         if not self.spelt:

@@ -1,17 +1,15 @@
 """Imports: all or nothing, and without holding up people who are labelling."""
 
-import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import timedelta
 from typing import Any
 
-from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from annotator import formats
+from annotator import formats, uploads
 from annotator.fitting import Labels, spellings
 from annotator.formats.checking import checked
 from annotator.formats.source import MAX_RECORDS, Reading, Source
@@ -129,8 +127,7 @@ def import_files(
         if new and not project.batch_set.exists():
             project.delete()
         raise
-    if upload:
-        shutil.rmtree(settings.UPLOADS_FOLDER / upload, ignore_errors=True)
+    uploads.discard(upload)
 
 
 def sweep(current: Job) -> None:

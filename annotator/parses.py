@@ -1,6 +1,7 @@
 """Each document is analysed once, and its parse is kept."""
 
 import time
+from collections.abc import Container
 
 from annotator.jobs.running import Run
 from annotator.models import Document, StoredParse
@@ -12,8 +13,12 @@ SLICE_SECONDS = 10  # then the lane is free for an import
 CHARACTERS_AT_ONCE = 200_000
 
 
-def store_dumps(dumps: dict[int, bytes]) -> None:
-    rows = [StoredParse(document_id=pk, analyser=analyser_name(), data=data) for pk, data in dumps.items()]
+def store_dumps(dumps: dict[int, bytes], given: Container[int] = ()) -> None:
+    """By document. The parses of those that are `given` came with their texts."""
+    rows = [
+        StoredParse(document_id=pk, analyser=StoredParse.GIVEN if pk in given else analyser_name(), data=data)
+        for pk, data in dumps.items()
+    ]
     StoredParse.objects.bulk_create(rows, batch_size=2000, ignore_conflicts=True)
 
 

@@ -26,7 +26,7 @@ from mlcore import corpus
 from mlcore.batching import by_size
 from mlcore.language.parse import Parse, dump, load
 from mlcore.model import Progress
-from mlcore.records import Record, given_units, retired_units
+from mlcore.records import PARSE, Record, given_units, retired_units
 
 # What one transaction holds at most, unless a single text is longer.
 UNITS_AT_ONCE = 5000
@@ -97,9 +97,9 @@ class Writer:
             dumps = {}
             for position, number in enumerate(numbers):
                 record, parse = self.records[number], parses.pop(number, None)
-                if "parse" in record:
-                    dumps[position] = record["parse"]
-                    parse = load(record["parse"]) if self._needs_cutting(record) else None
+                if PARSE in record:
+                    dumps[position] = record[PARSE]
+                    parse = load(record[PARSE]) if self._needs_cutting(record) else None
                 elif parse is not None:
                     dumps[position] = dump(parse)
                 self._add(number, parse)
@@ -107,7 +107,8 @@ class Writer:
             if dumps:
                 from annotator.parses import store_dumps
 
-                store_dumps({ids[position]: data for position, data in dumps.items()})
+                given = {pk for pk, number in zip(ids, numbers, strict=True) if PARSE in self.records[number]}
+                store_dumps({ids[position]: data for position, data in dumps.items()}, given)
             progress(done)
 
     def _portions(self) -> Iterator[tuple[list[int], float]]:
@@ -125,7 +126,7 @@ class Writer:
         return self.project.unit != "text" and "clauses" not in record
 
     def _needs_analysis(self, record: Record) -> bool:
-        return self._needs_cutting(record) and "parse" not in record
+        return self._needs_cutting(record) and PARSE not in record
 
     def _analysed(self, numbers: Sequence[int]) -> list[Parse]:
         if not numbers:
@@ -205,8 +206,8 @@ class Writer:
 
     def _vote(self, answer: Record, annotator: str) -> Vote:
         labels = self._ids(answer.get("labels", ()))
-        # An answer knows the labels up to some id, and all those that it gives.
-        newest = max([min(self._ids(answer.get("unknown", ())), default=self.newest + 1) - 1, *labels])
+        # An answer knows the labels up to some id, and those that it gives, which after a merge may be newer.
+        newest = min(self._ids(answer.get("unknown", ())), default=self.newest + 1) - 1
         spans = {(span["start"], span["end"], self.label_ids[span["label"]]) for span in answer.get("spans", ())}
         return Vote(
             annotator,

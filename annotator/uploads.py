@@ -24,11 +24,16 @@ def receive(project: Project, files: Sequence[File]) -> str:
     for file in files:
         if file.size > MAX_FILE_BYTES:
             raise too_large(str(file.name))
+    return keep(str(project.pk), files)
+
+
+def keep(prefix: str, files: Sequence[File]) -> str:
+    """As "0", "1" and so on, in a folder whose name is given back. Uploads whose day is over are removed."""
     for old in settings.UPLOADS_FOLDER.glob("*/names.json"):
         with suppress(FileNotFoundError):
             if old.stat().st_mtime < time.time() - KEPT_SECONDS:
                 shutil.rmtree(old.parent)
-    upload = f"{project.pk}-{uuid.uuid4().hex}"
+    upload = f"{prefix}-{uuid.uuid4().hex}"
     folder = settings.UPLOADS_FOLDER / upload
     folder.mkdir(parents=True)
     (folder / "names.json").write_bytes(orjson.dumps([file.name for file in files]))
@@ -36,6 +41,12 @@ def receive(project: Project, files: Sequence[File]) -> str:
         with (folder / str(number)).open("wb") as copy:
             copy.writelines(file.chunks())
     return upload
+
+
+def discard(upload: str) -> None:
+    """A command's files have no upload, and stay."""
+    if upload:
+        shutil.rmtree(settings.UPLOADS_FOLDER / upload, ignore_errors=True)
 
 
 def files_of(project: Project, upload: str, readings: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -1,17 +1,15 @@
 """Archiving and restoring as jobs."""
 
-import shutil
-import uuid
 from pathlib import Path
 from typing import Any
 
-import orjson
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.files import File
 from django.db import IntegrityError
 from django.utils import timezone
 
+from annotator import uploads
 from annotator.archive import layout, reading, writing
 from annotator.archive.restoring import Restorer
 from annotator.jobs.running import Interrupted, Run
@@ -50,13 +48,9 @@ def start_restoring(user: Any, file: File, slug: str = "", same_people: bool = F
     """The user will manage the project. Only the administrator may vouch for other people's accounts."""
     if slug:
         check_new_slug(slug)
-    folder = settings.UPLOADS_FOLDER / f"archive-{uuid.uuid4().hex}"
-    folder.mkdir(parents=True)
-    (folder / "names.json").write_bytes(orjson.dumps([file.name]))  # so that it is swept like any upload
-    with (folder / "0").open("wb") as copy:
-        copy.writelines(file.chunks())
-    params = {"path": str(folder / "0"), "name": str(file.name), "slug": slug, "same_people": same_people}
-    return UNARCHIVE.enqueue(None, user, **params, upload=folder.name)
+    upload = uploads.keep("archive", [file])
+    params = {"name": str(file.name), "slug": slug, "same_people": same_people, "upload": upload}
+    return UNARCHIVE.enqueue(None, user, path=str(settings.UPLOADS_FOLDER / upload / "0"), **params)
 
 
 def unarchive(run: Run, path: str, name: str, slug: str, same_people: bool, upload: str = "") -> None:
@@ -66,14 +60,9 @@ def unarchive(run: Run, path: str, name: str, slug: str, same_people: bool, uplo
         with reading.opened(Path(path), name) as source:
             _restore(run, source, slug, same_people)
     except (Problem, Interrupted):  # after any other error the job is tried again
-        _discard(upload)
+        uploads.discard(upload)
         raise
-    _discard(upload)
-
-
-def _discard(upload: str) -> None:
-    if upload:
-        shutil.rmtree(settings.UPLOADS_FOLDER / upload, ignore_errors=True)
+    uploads.discard(upload)
 
 
 def _restore(run: Run, source: reading.Archive, slug: str, same_people: bool) -> None:
@@ -104,6 +93,8 @@ def _restore(run: Run, source: reading.Archive, slug: str, same_people: bool) ->
             result |= {"project": slug, **{table: len(ids.new) for table, ids in counted.items()}}
             result["linked"] = sorted(restorer.authors & accounts.keys())
             result["namesakes"] = sorted((restorer.authors & local.keys()) - accounts.keys())
+            result["assigned"] = sorted(restorer.assignees & accounts.keys())
+            result["unassigned"] = sorted(restorer.assignees - accounts.keys())
             result["refused_encoders"] = sorted(restorer.versions.refused)
     except BaseException:
         erase(project)
@@ -114,12 +105,22 @@ def _restore(run: Run, source: reading.Archive, slug: str, same_people: bool) ->
 
 def remarks(result: dict[str, Any]) -> list[Problem]:
     """What the person who restored a project must be told."""
-    names = {key: ", ".join(result[key]) for key in ("linked", "namesakes", "refused_encoders")}
+    names = {
+        key: ", ".join(result[key]) for key in ("linked", "namesakes", "assigned", "unassigned", "refused_encoders")
+    }
     said = {
         "linked": Problem("Answers now belong to these accounts here, which gain no access: {linked}.", **names),
         "namesakes": Problem(
             "These authors have namesakes here: {namesakes}. Their answers are not linked to those accounts, "
             "but a namesake who joins the project will count as the same annotator.",
+            **names,
+        ),
+        "assigned": Problem(
+            "Documents are still kept for these people: {assigned}. Make them members, or assign the documents anew.",
+            **names,
+        ),
+        "unassigned": Problem(
+            "The documents of these people, whose accounts are not linked, are no longer assigned: {unassigned}.",
             **names,
         ),
         "refused_encoders": Problem(

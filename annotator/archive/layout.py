@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from django.db.models import Model
 
-from annotator.models import Answer, Batch, Document, Label, ModelVersion, Project, Turn, Unit
+from annotator.models import Answer, Assignment, Batch, Document, Label, ModelVersion, Project, StoredParse, Turn, Unit
 
 FORMAT = 1
 SUFFIX = ".klauza"
@@ -52,6 +52,8 @@ ANSWERS = Table(
     ["id", "unit", "user__username", "labels", "newest_label", "spans", "suggestion", "withheld"],
 )
 TURNS = Table("turns.jsonl", Turn, ["state", "reason"], ["unit", "user__username"])
+ASSIGNMENTS = Table("assignments.jsonl", Assignment, ["unit_count"], ["document", "user__username"])
+PARSES = Table("parses.jsonl", StoredParse, [], ["document", "data"])  # see annotator.archive.parses
 VERSIONS = Table(
     "versions.jsonl",
     ModelVersion,

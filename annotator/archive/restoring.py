@@ -10,7 +10,7 @@ from typing import Any
 from django.db import connection, transaction
 from django.db.models import Max
 
-from annotator.archive import layout
+from annotator.archive import layout, parses
 from annotator.archive.reading import Archive, Ids, Row, require, whole
 from annotator.archive.versions import Versions
 from annotator.guidelines import text
@@ -35,6 +35,7 @@ class Restorer:
         self.live: Counter[int] = Counter()  # units, by batch
         self.lineage: list[tuple[int, list[int]]] = []
         self.authors: set[str] = set()  # who had accounts where the archive was made
+        self.assignees: set[str] = set()
         self.done, self.total = 0, max(1, sum(archive.manifest["rows"].values()))
 
     def restore(self) -> dict[str, Any]:
@@ -42,6 +43,7 @@ class Restorer:
         self._labels()
         self._batches()
         self._store(layout.DOCUMENTS, self._document, self.documents)
+        parses.restore(self.archive, self.documents, self.lengths)
         self._store(layout.UNITS, self._unit, self.units)
         for unit, predecessors in self.lineage:
             Unit.objects.filter(pk=self.units[unit]).update(predecessors=[self.units[pk] for pk in predecessors])
@@ -51,6 +53,7 @@ class Restorer:
         self._store(layout.ANSWERS, self._answer, self.answers)
         self.versions.link(self.answers)
         self._store(layout.TURNS, self._turn, None)
+        self._store(layout.ASSIGNMENTS, self._assignment, None)
         answered = Answer.objects.filter(project=self.project).values_list("unit", flat=True)
         resettle_units(self.project, list(answered.order_by("unit").distinct()))
         return self._settings()
@@ -145,6 +148,11 @@ class Restorer:
         user = self.accounts.get(row["user__username"])
         reason = row["reason"] if row["reason"] == RECHECK["reason"] else "reading"
         return {"unit": self.units[row["unit"]], "user": user, "reason": reason} if user else None
+
+    def _assignment(self, row: Row) -> Row | None:
+        self.assignees.add(str(row["user__username"]))
+        user = self.accounts.get(row["user__username"])
+        return {"document": self.documents[row["document"]], "user": user} if user else None
 
     def _suggestion(self, shown: Row | None) -> str | None:
         if not shown:

@@ -11,9 +11,9 @@ import orjson
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotator.archive import layout
+from annotator.archive import layout, parses
 from annotator.batches import batches
-from annotator.models import Answer, Batch, Document, Label, ModelVersion, Project, Turn, Unit
+from annotator.models import Answer, Assignment, Batch, Document, Label, ModelVersion, Project, StoredParse, Turn, Unit
 from annotator.trash.documents import deletions
 from mlcore.model import Progress, silent
 from mlcore.problem import Problem
@@ -37,9 +37,12 @@ def _fill(archive: ZipFile, project: Project, progress: Progress) -> dict[str, i
     """One statement reads each table. A row is read before the rows that it refers to, which only ever grow."""
     before = _membership(project)
     published = {"project": project, "unit__batch__published": True}
+    of_documents = {"document__project": project, "document__batch__published": True}
     tables: list[tuple[layout.Table, QuerySet[Any], int]] = [
         (layout.TURNS, Turn.objects.filter(**published).exclude(state=Turn.State.HELD), 2000),
         (layout.ANSWERS, Answer.objects.filter(**published), 2000),
+        (layout.ASSIGNMENTS, Assignment.objects.filter(**of_documents), 2000),
+        (layout.PARSES, StoredParse.objects.filter(**of_documents, analyser=StoredParse.GIVEN), 20),
         (layout.UNITS, Unit.objects.of(project), 2000),
         (layout.DOCUMENTS, Document.objects.of(project), 20),
         (layout.BATCHES, Batch.objects.filter(project=project, published=True), 2000),
@@ -68,7 +71,8 @@ def _membership(project: Project) -> list[int]:
 
 
 def _rows(table: layout.Table, query: QuerySet[Any], at_once: int) -> Iterable[dict[str, Any]]:
-    return query.order_by("pk").values(*table.linked, *table.plain).iterator(at_once)
+    rows = query.order_by("pk").values(*table.linked, *table.plain).iterator(at_once)
+    return parses.sentence_rows(rows) if table is layout.PARSES else rows
 
 
 def _write_rows(archive: ZipFile, table: layout.Table, rows: Iterable[dict[str, Any]], at_once: int) -> int:

@@ -11,7 +11,7 @@ from annotator.formats.names import quoted
 from annotator.formats.source import Numbered, Source
 from mlcore.language.cleaning import clean
 from mlcore.language.dictionary import feats_from, normal
-from mlcore.language.parse import Piece, Sentence, Token, dump
+from mlcore.language.parse import Piece, Sentence, Token, dump, stray_token
 from mlcore.problem import Problem
 from mlcore.records import PARSE, Record, clause_entries
 
@@ -139,19 +139,14 @@ def _space_after(row: Row) -> str:
 
 def _sentence(source: Source, words: list[tuple[Row, Piece]]) -> Sentence:
     tokens = []
-    below: dict[int, list[int]] = {}
     for index, (row, (start, end)) in enumerate(words):
         _, form, lemma, pos, _, feats, written_head, rel, _, _ = row.cells
         head = int(written_head) - 1 if re.fullmatch("[0-9]{1,9}", written_head) else index
         form = cleaned(form)
         lemma = normal(form if lemma == "_" else cleaned(lemma))
         tokens.append(Token(start, end, form, lemma, "X" if pos == "_" else pos, feats_from(feats), head, rel))
-        below.setdefault(head, []).append(index)
-    reached = below.get(-1, [])[:1]
-    for index in reached:
-        reached += below.get(index, [])
-    if stray := set(range(len(words))).difference(reached):
-        row = words[min(stray)][0]
+    if (stray := stray_token(tokens)) is not None:
+        row = words[stray][0]
         problem = Problem(
             "The word “{value}” does not lead to its sentence's one root. Correct the column HEAD.",
             value=quoted(row.cells[1]),

@@ -5,6 +5,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from annotator.batches import batches
+from annotator.consensus import standing_in
 from annotator.models import Answer, Label, Member, Project, Turn
 from annotator.queue import RECHECK
 from annotator.schemes import ids_meaning, with_any_label
@@ -66,14 +67,11 @@ def _rechecks(project: Project) -> QuerySet[Turn]:
 
 
 def _standing(project: Project) -> QuerySet[Answer]:
-    """`consensus.standing` as a query, without the skips."""
-    later = Answer.objects.filter(unit=OuterRef("unit"), pk__gt=OuterRef("pk"), adjudicated=OuterRef("adjudicated"))
-    replaced = Exists(later.filter(Q(annotator=OuterRef("annotator")) | Q(adjudicated=True)))
-    return Answer.objects.filter(~replaced, project=project, state=Answer.State.LABELLED)
+    return standing_in(project).filter(state=Answer.State.LABELLED)
 
 
 def _in_scope(project: Project, label: Label, scope: str) -> QuerySet[Answer]:
-    answers = _standing(project).filter(unit__retired=False, unit__batch__published=True)
+    answers = _standing(project)
     given = with_any_label([label.pk, *ids_meaning(project, label.code)])
     if scope == Scope.GIVEN:
         return answers.filter(given)

@@ -89,6 +89,8 @@ class Deletion(models.Model):
 
 
 class StoredParse(models.Model):
+    GIVEN = "given"  # as the analyser: the parse came in a file, and cannot be made again
+
     document = models.OneToOneField(Document, models.CASCADE, primary_key=True)
     analyser = models.CharField(max_length=100)
     data = models.BinaryField()  # mlcore.language.parse.dump

@@ -41,6 +41,17 @@ Parse = list[Sentence]
 FORMAT = b"KP1"
 
 
+def stray_token(tokens: list[Token]) -> int | None:
+    """The first that does not lead to the one root, if they form no tree."""
+    below: dict[int, list[int]] = {}
+    for index, token in enumerate(tokens):
+        below.setdefault(token.head, []).append(index)
+    reached = below.get(-1, [])[:1]
+    for index in reached:
+        reached += below.get(index, [])
+    return min(set(range(len(tokens))).difference(reached), default=None)
+
+
 @contextmanager
 def collector_paused() -> Iterator[None]:
     """Tokens form no cycles, yet looking for cycles among them takes most of the time of making them in bulk."""

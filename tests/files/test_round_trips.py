@@ -7,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotator.exporting import Choice, counts, export
+from annotator.labels.editing import edit_labels, retire
 from annotator.models import Answer, Label, Unit
-from annotator.schemes import add_labels
+from annotator.schemes import add_labels, create_project
 
 FORMATS = {"jsonl": "a.jsonl", "json": "a.json", "csv": "a.csv", "csv-semicolon": "a.csv"}
 AWKWARD = [*"аёЯ0 \"',;|=+-@\\\t\r\n\u2028\x85\xa0\xad\ufeff\x1a🙂𝑥", "и\u0306", "е\u0301", "\r\n", "\\u0000", "text"]
@@ -139,3 +140,14 @@ def test_portions_neither_lose_nor_reorder_documents(load, exported, monkeypatch
     sent = [{"id": str(n), "text": f"текст {n}", "labels": [str(n % 3)]} for n in range(40)]
     project = load(sent[25:], project=load(sent[:25]))
     assert [{key: record[key] for key in sent[0]} for record in json.loads(exported(project, "json"))] == sent
+
+
+def test_a_label_stays_unknown_in_an_answer_that_a_merge_gave_a_newer_one(load, exported):
+    first = load([{"text": "Раз.", "labels": ["а"]}, {"text": "Два.", "labels": []}])
+    edit_labels(first, [{"code": "б"}, {"code": "в"}])
+    ids = {label.code: label.pk for label in first.labels}
+    retire(first, ids["а"], into=ids["в"])
+    assert json.loads(exported(first).splitlines()[0])["unknown"] == ["б"]
+    second = create_project("second")
+    edit_labels(second, [{"code": "б"}, {"code": "в"}])
+    assert exported(load(exported(first), project=second)) == exported(first)

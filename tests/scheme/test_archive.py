@@ -6,7 +6,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from annotator.archive import reading
-from annotator.models import Answer, Document, Member, ModelVersion, Project, Unit
+from annotator.models import Answer, Assignment, Document, Member, ModelVersion, Project, Unit
 from annotator.scoring import evaluation
 
 
@@ -100,6 +100,29 @@ def test_restoring_gives_nobody_access_or_answers_unless_told(file, annotator):
     assert not Member.objects.exclude(project__slug="actions").exists()
     with pytest.raises(CommandError, match="already a project"):
         command("unarchive", file)
+
+
+def test_assignments_come_back_with_the_accounts_that_are_linked(fill, chief, annotator, tmp_path):
+    fill(2)
+    chief.post("assignment/documents/", documents=[Document.objects.get(name="d1").pk], people=["annotator"])
+    command("archive", "actions", file := tmp_path / "study.klauza")
+    assert orjson.loads(command("unarchive", file, "--as", "copy"))["unassigned"] == ["annotator"]
+    assert orjson.loads(command("unarchive", file, "--as", "ours", "--same-people"))["assigned"] == ["annotator"]
+    restored = Assignment.objects.exclude(project__slug="actions")
+    assert list(
+        restored.values_list("project__slug", "document__project__slug", "document__name", "user", "unit_count")
+    ) == [("ours", "ours", "d1", annotator.user.pk, 2)]
+
+
+def test_a_parse_that_came_with_its_text_is_kept(project, exported, tmp_path):
+    words = ["1 Стали сталь NOUN _ Case=Gen 2 nsubj _ _", "2 нет нет VERB _ _ 0 root _ _"]
+    (treebank := tmp_path / "сталь.conllu").write_text("\n".join(words).replace(" ", "\t") + "\n", encoding="utf-8")
+    command("import", "actions", treebank)
+    command("archive", "actions", file := tmp_path / "study.klauza")
+    command("unarchive", file, "--as", "copy")
+    assert exported("copy", "conllu") == exported("actions", "conllu")
+    with pytest.raises(CommandError, match=r"at parses\.jsonl"):
+        command("unarchive", rewritten(file, replacing("parses.jsonl", b'-1,"root"', b'0,"root"')), "--as", "broken")
 
 
 def test_the_pages_archive_and_restore(study, manager, researcher, outsider, work, exported, settings):
