@@ -11,7 +11,7 @@ from django.utils import timezone
 from annotator import consensus
 from annotator.models import Answer, Member, Turn, Unit
 from annotator.models.corpus import BLIND
-from annotator.people.offers import Offer, Offers
+from annotator.offers import Offer, Offers
 from annotator.prepared import prepared, save
 from annotator.writing import writing
 

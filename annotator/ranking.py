@@ -10,7 +10,8 @@ from annotator.batches import batches
 from annotator.jobs.running import Run
 from annotator.models import Answer, Assignment, ModelVersion, Project, QueueEntry, Turn, Unit
 from annotator.models.corpus import BLIND
-from annotator.people.offers import Offer
+from annotator.offers import Offer
+from annotator.reference_lists import kept_out
 from annotator.snapshots import Corpus, Snapshot
 from annotator.suggestions import PoolScores, pool_scores
 from annotator.versions import loaded
@@ -43,8 +44,8 @@ def unscored(project: Project) -> ModelVersion | None:
         return version
     if version.kind == "quick":  # it scores afresh after every answer
         return None
-    unseen = Unit.objects.live(project).filter(~BLIND, state=Unit.State.UNSEEN).values_list("pk", flat=True)
-    scored = np.isin(list(unseen), pool.unit_ids)
+    unseen = Unit.objects.live(project).filter(~BLIND, state=Unit.State.UNSEEN, wanted__gt=0)
+    scored = np.isin(list(unseen.values_list("pk", flat=True)), pool.unit_ids)
     changed = version.snapshot.get("pool_revision") != project.revision
     return version if not scored.all() and (changed or scored.sum() < HEAD) else None
 
@@ -73,9 +74,8 @@ def score_pool(run: Run, corpus: Corpus, model: Model, version: ModelVersion) ->
 def refresh(run: Run, corpus: Corpus, answers: Snapshot) -> None:
     """Let the driving model suggest, and rank what is left by its scores."""
     project = run.project
-    project.refresh_from_db(
-        fields=["driver", "strategy", "hunt"]
-    )  # a manager may have changed them during a long training
+    # A manager may have changed these during a long training.
+    project.refresh_from_db(fields=["driver", "strategy", "hunt"])
     versions = in_use(project)
     scored = ((versions[kind], pool) for kind in drivers(project) if (pool := pool_scores(versions.get(kind))))
     version, pool = next(scored, (None, None))
@@ -86,8 +86,10 @@ def refresh(run: Run, corpus: Corpus, answers: Snapshot) -> None:
     held = list(Turn.objects.filter(project=project, expires__isnull=False).values_list("unit", flat=True))
     seen = Unit.objects.filter(project=project, state__in=[Unit.State.LABELLED, Unit.State.SKIPPED])
     closed = np.isin(pool.unit_ids, [*held, *seen.values_list("pk", flat=True)])
+    closed |= np.isin(pool.unit_ids, list(kept_out(project).values_list("pk", flat=True)))
     closed |= np.isin(pool.unit_ids, in_assigned_documents(project, pool.unit_ids.tolist()))
-    examples = corpus.examples(pool.unit_ids[~closed].tolist())
+    found = corpus.examples(pool.unit_ids[~closed].tolist())
+    examples = {unit: x for unit, x in found.items() if unit not in corpus.blind}  # it may have become blind since
     units = list(examples)
     scores = pool.scores[np.searchsorted(pool.unit_ids, units)]
     turn = Answer.objects.filter(project=project).count()  # reseeds the draw after every answer

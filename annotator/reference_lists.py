@@ -13,11 +13,11 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
 from annotator.batches import batches
-from annotator.formats.references import reference_lists
 from annotator.models import Document, Project, Unit
 from annotator.people.overlap import replan_begun, with_plan
 from annotator.tasks import RETRAIN
 from mlcore.language.parse import Piece
+from mlcore.language.references import reference_lists
 from mlcore.records import Record
 
 KEPT_OUT, IN_QUEUE = "references_kept_out", "references_in_queue"  # keys of `meta`, with offsets: "9120..11480 …"

@@ -19,8 +19,8 @@ import pypdfium2
 from playwright.sync_api import sync_playwright
 
 from annotator import formats
-from annotator.formats.references import reference_lists
 from mlcore.language.cleaning import clean
+from mlcore.language.references import reference_lists
 from mlcore.language.tokens import sentences
 from mlcore.records import documents_from
 

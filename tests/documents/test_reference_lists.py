@@ -3,11 +3,11 @@ import textwrap
 import pytest
 
 from annotator import reference_lists
-from annotator.formats.references import reference_lists as found_in
 from annotator.models import Unit
 from annotator.people.overlap import replan
 from annotator.queue import lease_next
 from annotator.trash import documents as trash
+from mlcore.language.references import reference_lists as found_in
 
 BODY = "Мы полагаем, что рыбаки говорят иначе [Орлова, 2004. С. 12–14]. Это видно из записей.\n"
 ENTRIES = [
@@ -98,3 +98,9 @@ def test_a_list_stays_out_when_the_overlap_changes_and_follows_it_once_back(load
 def test_given_clauses_are_never_kept_out(load):
     project = load([{"text": ARTICLE, "clauses": [{"start": len(BODY) + 12, "end": len(ARTICLE)}]}], preset="actions")
     assert (project.units.get().free, project.document_set.get().meta) == (1, {})
+
+
+def test_the_model_spends_no_place_in_the_queue_on_a_list(load, project, work):
+    load([{"text": ARTICLE, "split": "train"}], project=project)
+    work()
+    assert set(project.queueentry_set.values_list("unit__wanted", flat=True)) == {1}

@@ -2,8 +2,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from annotator import offers
 from annotator.models import Answer, Assignment, Document, QueueEntry, Unit
-from annotator.people import offers
 from annotator.people.overlap import planned
 
 PAGE = "/projects/actions/assignment/"
