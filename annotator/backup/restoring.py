@@ -190,7 +190,7 @@ def _migrate(targets: list[tables.Migration] | None) -> None:
         if step == "apply_success":
             connection.check_constraints()  # PostgreSQL alters no table on which a deferred check is pending
 
-    executor = MigrationExecutor(connection, settle)  # type: ignore[arg-type]
+    executor = MigrationExecutor(connection, settle)
     executor.migrate(targets or executor.loader.graph.leaf_nodes())
 
 

@@ -31,7 +31,7 @@ def models_after(migrations: list[Migration]) -> dict[str, type[models.Model]]:
     loader = MigrationLoader(None)
     if unknown := [name for app, name in migrations if (app, name) not in loader.graph.nodes]:
         raise Problem("This data comes from a newer Klauza (migration {name}). Upgrade first.", name=unknown[0])
-    made = loader.project_state(migrations).apps.get_models(include_auto_created=True)  # type: ignore[arg-type]
+    made = loader.project_state(migrations).apps.get_models(include_auto_created=True)
     return {model._meta.db_table: model for model in made}
 
 

@@ -9,7 +9,7 @@ LOCK = int.from_bytes(b"klauza")
 class Command(migrate.Command):
     """Machines that start at once take turns, and all but the first find nothing left to do."""
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def handle(self, *args: Any, **options: Any) -> Any:
         if connection.vendor != "postgresql":
             return super().handle(*args, **options)
         with connection.cursor() as cursor:
