@@ -78,6 +78,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "annotator.middleware.content_security_policy",
     "annotator.middleware.AddressGuard",
+    "annotator.outages.OutageReplies",
 ]
 ROOT_URLCONF = "klauza.urls"
 TEMPLATES = [

@@ -12,7 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotator.access import member_for
-from annotator.problems import shown
+from annotator.problems import Outage, shown
 from mlcore.problem import Problem
 
 LARGEST_ID = 2**63 - 1
@@ -41,7 +41,7 @@ class Contract:
 
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
-    if isinstance(error, Problem):
+    if isinstance(error, Problem) and not isinstance(error, Outage):  # see annotator.outages
         return Response({"detail": shown(error)}, status=400)
     return views.exception_handler(error, context)
 
