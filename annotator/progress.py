@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.core.paginator import Paginator
 from django.db.models import Count, F, Max, Q, Sum
 from django.db.models.functions import Substr
 from django.utils import timezone
@@ -11,11 +12,32 @@ from django.utils import timezone
 from annotator.models import Answer, Assignment, Batch, Document, Member, Project, Turn, Unit
 
 
+def unit_total(project: Project) -> int:
+    return Batch.objects.filter(project=project, published=True).aggregate(n=Sum("unit_count", default=0))["n"]
+
+
+def document_total(project: Project) -> int:
+    return Batch.objects.filter(project=project, published=True).aggregate(n=Sum("document_count", default=0))["n"]
+
+
+def document_pages(project: Project, size: int) -> Paginator:
+    """Of ids, in the order of import."""
+    pages = Paginator(Document.objects.of(project).order_by("pk").values_list("pk", flat=True), size)
+    pages.count = document_total(project)
+    return pages
+
+
 def unit_counts(project: Project) -> dict[str, int]:
-    total = Batch.objects.filter(project=project, published=True).aggregate(n=Sum("unit_count"))["n"] or 0
-    seen = Unit.objects.live(project).filter(state__in=[Unit.State.LABELLED, Unit.State.SKIPPED])
-    by_state = dict(seen.values_list("state").annotate(Count("pk")))
-    return {"units": total, "labelled": by_state.get("labelled", 0), "skipped": by_state.get("skipped", 0)}
+    return unit_counts_of([project])[0]
+
+
+def unit_counts_of(projects: Collection[Project]) -> list[dict[str, int]]:
+    batches = Batch.objects.filter(project__in=projects, published=True)
+    totals = dict(batches.values_list("project").annotate(Sum("unit_count")))
+    states = [Unit.State.LABELLED.value, Unit.State.SKIPPED.value]
+    units = Unit.objects.filter(project__in=projects, state__in=states, retired=False, batch__published=True)
+    seen = {(pk, state): n for pk, state, n in units.values_list("project", "state").annotate(Count("pk"))}
+    return [{"units": totals.get(x.pk, 0)} | {state: seen.get((x.pk, state), 0) for state in states} for x in projects]
 
 
 def counts(member: Member) -> dict[str, int]:

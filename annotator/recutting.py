@@ -1,9 +1,11 @@
 """Splitting and merging units. The old ones are retired with their answers, and successors take their place."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import Case, F, OuterRef, QuerySet, Subquery, When
+from django.db.models.functions import Coalesce, Greatest, Substr
 
 from annotator.items import passage
 from annotator.models import Answer, Assignment, Batch, Document, Member, Project, Proposal, Turn, Unit
@@ -34,18 +36,21 @@ def recut(member: Member, unit_id: int, split_at: int | None) -> tuple[list[int]
 
 
 def proposals_of(project: Project) -> QuerySet[Proposal]:
-    return Proposal.objects.filter(project=project).select_related("unit", "user").order_by("pk")
+    """With what `halves` needs: the `text` that each is about, and the `border` that it would make or remove."""
+    later = Unit.objects.filter(document=OuterRef("unit__document"), start__gt=OuterRef("unit__start"), retired=False)
+    next_start, next_end = (Subquery(later.order_by("start").values(side)[:1]) for side in ("start", "end"))
+    start, end = F("unit__start"), F("unit__end")
+    last = Case(When(split_at__isnull=True, then=Greatest(end, Coalesce(next_end, end))), default=end)
+    proposals = Proposal.objects.filter(project=project).select_related("unit", "user").order_by("pk")
+    return proposals.annotate(
+        text=Substr("unit__document__text", start + 1, last - start),
+        border=Coalesce("split_at", next_start, start) - start,
+    )
 
 
-def halves(proposal: Proposal) -> tuple[str, str]:
-    """The text on each side of the border that would be made or removed."""
-    units = [proposal.unit]
-    if proposal.split_at is None:
-        later = Unit.objects.filter(document=proposal.unit.document_id, start__gt=proposal.unit.start, retired=False)
-        units += later.order_by("start")[:1]
-    text = passage(proposal.unit.document_id, units)["text"]
-    border = (proposal.split_at or units[-1].start) - proposal.unit.start
-    return text[:border], text[border:]
+def halves(proposal: Any) -> tuple[str, str]:
+    """Of one of `proposals_of`, the text on each side of its border."""
+    return proposal.text[: proposal.border], proposal.text[proposal.border :]
 
 
 def accept(proposal: Proposal) -> None:

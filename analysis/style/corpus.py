@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from django.conf import settings
-from django.db.models import Sum
 from django.utils.translation import gettext as _
 
 from analysis.learning.stored import finished
 from analysis.tasks import MEASURE_STYLE
 from annotator.batches import batches
 from annotator.blindness import hidden_from
-from annotator.models import Document, Job, Label, Member, Project, Unit
+from annotator.models import Document, Job, Label, Member, Unit
+from annotator.progress import document_total
 from mlcore.style.factors import Factors, factorise
 from mlcore.style.vowels import VOWELS
 
@@ -64,7 +64,7 @@ class Corpus:
 
     @property
     def stale(self) -> bool:
-        return document_count(self.member.project) != len(self.ids)
+        return document_total(self.member.project) != len(self.ids)
 
     @property
     def long_enough(self) -> np.ndarray:
@@ -135,7 +135,3 @@ class Corpus:
                 | cells
                 | {f"F{n}": None if cells["D"] is None else score for n, score in placed}
             )
-
-
-def document_count(project: Project) -> int:
-    return project.batch_set.filter(published=True).aggregate(n=Sum("document_count"))["n"] or 0

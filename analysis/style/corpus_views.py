@@ -16,13 +16,14 @@ from rest_framework.response import Response
 from analysis.figures import Table
 from analysis.learning.stored import start, to_follow
 from analysis.style import corpus_figures
-from analysis.style.corpus import COLUMNS, FEWEST_TEXTS, Corpus, column_title, document_count
+from analysis.style.corpus import COLUMNS, FEWEST_TEXTS, Corpus, column_title
 from analysis.tasks import MEASURE_STYLE
 from annotator.access import project_page
 from annotator.api.base import id_field, project_route, query_of, validated
 from annotator.api.jobs import job_json
 from annotator.api.replies import STARTED, Json
 from annotator.models import Member, Role
+from annotator.progress import document_total
 from mlcore.problem import Problem
 from mlcore.style.factors import FACTORS, Factors
 from mlcore.style.vowels import FEWEST, VOWELS
@@ -59,7 +60,7 @@ def page(request: HttpRequest, member: Member) -> HttpResponse:
     project, corpus = member.project, Corpus.measured(member)
     context: dict[str, Any] = {
         "corpus": corpus,
-        "has_documents": document_count(project) > 0,
+        "has_documents": document_total(project) > 0,
         "job": to_follow(project, MEASURE_STYLE),
         "fewest": {"texts": FEWEST_TEXTS, "vowels": FEWEST},
     }

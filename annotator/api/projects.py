@@ -11,7 +11,7 @@ from annotator.api.proposals import Page
 from annotator.labels.api import ProjectBody
 from annotator.labels.editing import edit_labels
 from annotator.models import Document, Member, Role
-from annotator.progress import counts, document_counts
+from annotator.progress import counts, document_counts, document_total
 from annotator.schemes import create_project, free_slug, newest_label
 
 DOCUMENTS_A_PAGE = 200
@@ -55,7 +55,7 @@ def documents(request: Request, member: Member) -> Response:
         | dict(zip(("units", "labelled", "kept_out"), numbers, strict=True))
         for x, *numbers in document_counts(list(ids[first : first + DOCUMENTS_A_PAGE]))
     ]
-    return Response({"count": ids.count(), "documents": listed})
+    return Response({"count": document_total(member.project), "documents": listed})
 
 
 def project_json(member: Member) -> dict[str, Any]:

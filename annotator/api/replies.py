@@ -212,6 +212,7 @@ class Plan(TypedDict):
     overlap: float
     overlap_test: bool
     overlap_size: int
+    applying: bool
     complete: int
     waiting: int
     people: list[Workload]

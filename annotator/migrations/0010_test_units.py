@@ -13,7 +13,7 @@ class Migration(migrations.Migration):
             model_name="unit",
             index=models.Index(
                 condition=models.Q(("split", "test")),
-                fields=["project", "state", "batch", "retired"],
+                fields=["project", "state", "split", "batch", "retired"],
                 name="unit_tested",
             ),
         ),

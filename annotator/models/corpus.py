@@ -156,7 +156,7 @@ class Unit(models.Model):
             models.Index(fields=["project", "id"], condition=Q(disputed=True), name="unit_disputed"),
             models.Index(fields=["project", "batch"], condition=Q(wanted=0), name="unit_kept_out"),
             models.Index(
-                fields=["project", "state", "batch", "retired"], condition=Q(split="test"), name="unit_tested"
+                fields=["project", "state", "split", "batch", "retired"], condition=Q(split="test"), name="unit_tested"
             ),
         ]
 

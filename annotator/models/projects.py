@@ -15,7 +15,7 @@ from mlcore.actions.notation import builtin_source
 from mlcore.corpus import Scheme
 
 HIDE_AFTER = 100  # training answers
-INTERNAL = "."  # starts the slug of a project that nobody sees: a trash bin, or an archive that is being restored
+INTERNAL = "."  # starts the slug of a project that nobody sees: a trash bin, or one being restored or erased
 
 
 class Role(models.TextChoices):

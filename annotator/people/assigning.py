@@ -2,27 +2,54 @@
 
 import re
 from collections.abc import Collection, Sequence
+from typing import Any
 
+import numpy as np
 from django.contrib.auth.models import User
+from django.core.paginator import Paginator
 from django.db import transaction
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
+from django.db.models.fields.json import KT
+from django.db.models.lookups import IRegex
 
 from annotator.batches import batches
+from annotator.browsing.columns import column
 from annotator.models import Assignment, Document, Project, Unit
-from annotator.progress import document_counts
+from annotator.progress import document_counts, document_pages
 from annotator.rows import insert
 from annotator.tasks import RETRAIN
 from mlcore.problem import Problem
 
 
+class Holds(IRegex):
+    """The words, in any case. SQLite's LIKE knows the case of Latin letters only, and its REGEXP is slow."""
+
+    def __init__(self, text: Any, words: str) -> None:
+        super().__init__(text, re.escape(words))
+        cases = (dict.fromkeys(x for x in (sign, sign.lower(), sign.upper()) if len(x) == 1) for sign in words)
+        self.glob = "*" + "".join("^" if "^" in signs else f"[{''.join(signs)}]" for signs in cases) + "*"
+
+    def as_sqlite(self, compiler: Any, connection: Any) -> Any:
+        sql, params = compiler.compile(self.lhs)
+        return f"{sql} GLOB %s", (*params, self.glob)
+
+
 def matching(project: Project, search: str = "", assignee: str = "", unassigned: bool = False) -> QuerySet[Document]:
     documents = Document.objects.of(project).order_by("pk")
     assignments = Assignment.objects.filter(document=OuterRef("pk"))
-    if search:  # SQLite's LIKE knows the case of Latin letters only
-        documents = documents.filter(Q(name__iregex=re.escape(search)) | Q(meta__title__iregex=re.escape(search)))
+    if search:
+        titled = ~Q(meta={}) & Q(Holds(KT("meta__title"), search))
+        documents = documents.filter(Q(Holds(F("name"), search)) | titled)
     if assignee:
         documents = documents.filter(Exists(assignments.filter(user__username=assignee)))
     return documents.filter(~Exists(assignments)) if unassigned else documents
+
+
+def pages(project: Project, size: int, **filters: Any) -> Paginator:
+    """Of the ids of the `matching` documents, which are read through once."""
+    if not any(filters.values()):
+        return document_pages(project, size)
+    return Paginator(np.sort(column(matching(project, **filters).order_by())).tolist(), size)
 
 
 def members_named(project: Project, names: Collection[str]) -> list[User]:

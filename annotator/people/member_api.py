@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers as fields
 from rest_framework.request import Request
@@ -15,7 +14,7 @@ from annotator.people import assigning, membership
 from annotator.people.account_api import password_field
 from annotator.people.invitations import DAYS, MOST_DAYS, MOST_PEOPLE, invite, valid_invitations
 from annotator.people.member_pages import full_address
-from annotator.people.overlap import MOST_ANNOTATORS, PLAN, replan
+from annotator.people.overlap import MOST_ANNOTATORS, PLAN, applying, replan
 from annotator.people.passwords import reset_link
 from annotator.progress import overlap_counts, people_counts
 from mlcore.problem import Problem
@@ -133,14 +132,14 @@ def revoke_invitation(request: Request, member: Member, pk: int) -> Response:
 @project_route(Role.MANAGER, "GET", "POST", body=PlanBody, reply=replies.Plan)
 def assignment(request: Request, member: Member) -> Response:
     """GET: The overlap plan and each person's progress.
-    POST: Change the overlap plan, for all units.
+    POST: Change the overlap plan, for all units. In a large project a worker is then `applying` it.
     """
     project = member.project
     plan = {name: getattr(project, name) for name in PLAN}
     if request.method == "POST":
         plan |= body_of(request)
         replan(project, **plan)
-    return Response(plan | overlap_counts(project) | {"people": people_counts(project)})
+    return Response(plan | overlap_counts(project) | {"applying": applying(project), "people": people_counts(project)})
 
 
 @project_route(
@@ -160,7 +159,7 @@ def documents(request: Request, member: Member) -> Response:
     if request.method != "POST":
         query = query_of(request)
         number = query.pop("page")
-        pages = Paginator(assigning.matching(project, **query).values_list("pk", flat=True), DOCUMENTS_A_PAGE)
+        pages = assigning.pages(project, DOCUMENTS_A_PAGE, **query)
         ids = list(pages.page(number)) if number in pages.page_range else []
         return Response({"count": pages.count, "pages": pages.num_pages, "documents": assigning.listed(ids)})
     body = body_of(request)

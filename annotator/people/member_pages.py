@@ -4,7 +4,6 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext
@@ -15,7 +14,7 @@ from annotator.models import Member, Role
 from annotator.people import assigning, membership
 from annotator.people.forms import DocumentFilter, InvitationForm, MemberForm, PlanForm
 from annotator.people.invitations import invite, valid_invitations
-from annotator.people.overlap import replan
+from annotator.people.overlap import applying, replan
 from annotator.people.passwords import reset_link
 from annotator.problems import shown
 from annotator.progress import overlap_counts, people_counts
@@ -73,11 +72,13 @@ def assignment(request: HttpRequest, member: Member) -> HttpResponse:
     )
     if plan.is_valid():
         replan(project, **plan.cleaned_data)
-        messages.success(request, gettext("The plan is saved, and applied to all units."))
+        if not applying(project):
+            messages.success(request, gettext("The plan is saved, and applied to all units."))
         return redirect(request.get_full_path())
     chosen = DocumentFilter(request.GET)
-    documents = assigning.matching(project, **chosen.cleaned_data) if chosen.is_valid() else assigning.matching(project)
+    filters = chosen.cleaned_data if chosen.is_valid() else {}
     if action in ("each", "divide", "nobody"):
+        documents = assigning.matching(project, **filters)
         ticked = documents if "all" in request.POST else documents.filter(pk__in=posted_ids(request, "documents"))
         users = [m.user for m in membership.members_of(project).filter(user__in=posted_ids(request, "people"))]
         if not ticked.exists():
@@ -91,7 +92,9 @@ def assignment(request: HttpRequest, member: Member) -> HttpResponse:
             count = assigning.assign(project, ticked, users, divide=action == "divide")
             messages.success(request, gettext("Documents assigned: %s. Finished ones are left out.") % count)
         return redirect(request.get_full_path())
-    page = Paginator(documents.values_list("pk", flat=True), DOCUMENTS_A_PAGE).get_page(request.GET.get("page"))
+    if applying(project):
+        messages.info(request, gettext("The plan is saved, and is being applied to the units. Reload in a moment."))
+    page = assigning.pages(project, DOCUMENTS_A_PAGE, **filters).get_page(request.GET.get("page"))
     team, titles = membership.members_of(project), dict(Role.choices)
     context = {
         "plan": plan,

@@ -10,11 +10,15 @@ from django.db.models.lookups import LessThan
 
 from annotator import consensus
 from annotator.batches import batches
-from annotator.models import Answer, Member, Project, Role, Turn, Unit
+from annotator.jobs.running import Run
+from annotator.models import Answer, Job, Member, Project, Role, Turn, Unit
 from annotator.models.corpus import LOTS, Split
-from annotator.tasks import RETRAIN
+from annotator.progress import unit_total
+from annotator.tasks import REPLAN, RETRAIN
+from mlcore.model import Progress, silent
 
 MOST_ANNOTATORS = 20
+FEW_UNITS = 5000  # get their plan while the manager waits
 PLAN = ["overlap", "overlap_test", "overlap_size"]
 
 
@@ -35,13 +39,31 @@ def with_plan(units: QuerySet[Unit], project: Project) -> QuerySet[Unit]:
 
 
 def replan(project: Project, overlap: float, overlap_test: bool, overlap_size: int) -> None:
-    """Apply a plan to all units, in short transactions, so that labelling goes on. Doing it twice is harmless."""
+    """Save a plan and apply it to all units, or in a large project have a worker do so."""
     project.overlap, project.overlap_test, project.overlap_size = overlap, overlap_test, overlap_size
     project.save(update_fields=PLAN)
+    if unit_total(project) > FEW_UNITS:
+        REPLAN.enqueue_once(project)
+    else:
+        apply(project)
+
+
+def applying(project: Project) -> bool:
+    return Job.objects.filter(project=project, task=REPLAN.name, finished=None).exists()
+
+
+def apply_later(run: Run) -> None:
+    apply(run.project, run.progress)
+
+
+def apply(project: Project, progress: Progress = silent) -> None:
+    """In short transactions, so that labelling goes on. Doing it twice is harmless."""
     units = with_plan(Unit.objects.filter(project=project, retired=False, wanted__gt=0), project).exclude(
         wanted=F("planned")
     )
-    for batch in batches(sorted(units.values_list("pk", flat=True)), 2000):
+    parts = list(batches(sorted(units.values_list("pk", flat=True)), 2000))
+    for number, batch in enumerate(parts):
+        progress(number / len(parts))
         with transaction.atomic():
             project.refresh_from_db(fields=PLAN)  # of two managers who save at once, the later one wins throughout
             locked = with_plan(

@@ -70,8 +70,7 @@ def restore_project(request: Request, name: str) -> Response:
 
 @api_route(SIGNED_IN, "POST", body=ConfirmBody, reply={"project": str, "erased": bool})
 def erase_project(request: Request, name: str) -> Response:
-    """Erase a deleted project for good, with its models' files."""
+    """Erase a deleted project for good, with its models' files. `erased` is false if a worker is finishing."""
     project = get_object_or_404(projects.deleted_projects(request.user), slug=name)
     projects.confirm(project, body_of(request)["confirm"])
-    projects.erase(project)
-    return Response({"project": name, "erased": True})
+    return Response({"project": name, "erased": projects.erase(project)})

@@ -13,8 +13,7 @@ from annotator.models.corpus import Deletion
 from annotator.models.projects import INTERNAL
 from annotator.resettling import resettle_units
 from annotator.tasks import ANALYSE, RETRAIN
-
-ERASED_AT_ONCE = 200  # documents
+from annotator.trash import erasing
 
 
 def bin_slug(project: Project) -> str:
@@ -59,19 +58,13 @@ def restore(project: Project, document_id: int) -> Document:
 
 def empty(project: Project) -> int:
     """Erase the documents in the trash, with their answers. Gives their number."""
-    return erase(Document.objects.filter(project__slug=bin_slug(project)))
-
-
-def erase(documents: QuerySet[Document]) -> int:
-    """In short transactions, so that others go on labelling."""
-    erased = 0
-    while ids := list(documents.values_list("pk", flat=True)[:ERASED_AT_ONCE]):
-        with transaction.atomic():
-            locked = documents.filter(pk__in=ids).select_for_update(of=["self"])
-            ids = list(locked.values_list("pk", flat=True))  # not those that have just been brought back
-            Document.objects.filter(pk__in=ids).only("pk").delete()
-        erased += len(ids)
-    return erased
+    bins = Project.objects.filter(slug=bin_slug(project))
+    if not erasing.is_large(bins):
+        return erasing.erase(Document.objects.filter(project__in=bins))
+    with transaction.atomic():
+        _lock(project)
+        erasing.abandon(bins)
+        return deletions(project).delete()[0]
 
 
 def _lock(project: Project) -> None:

@@ -11,7 +11,7 @@ from annotator.jobs.tasks import cancel
 from annotator.models import Document, Job, ModelVersion, Project, Role
 from annotator.models.projects import INTERNAL
 from annotator.tasks import ANALYSE, RETRAIN
-from annotator.trash import documents
+from annotator.trash import documents, erasing
 from mlcore.problem import Problem
 
 
@@ -39,14 +39,21 @@ def confirm(project: Project, typed: str) -> None:
         raise Problem("Nothing was erased. To confirm, type “{slug}”.", slug=project.slug)
 
 
-def erase(project: Project) -> None:
-    """Rows and files. The project's own row goes last, so an erasure that was cut short can be repeated."""
+def erase(project: Project) -> bool:
+    """Rows and files. Gives False if a worker will erase the rows.
+
+    The project's own row goes last, so an erasure that was cut short can be repeated.
+    """
     versions = ModelVersion.objects.filter(project=project)
     versions.update(pruned=True, in_use=False)
     for folder in [*(v.folder for v in versions.only("token")), *settings.UPLOADS_FOLDER.glob(f"{project.pk}-*")]:
         shutil.rmtree(folder, ignore_errors=True)
     for file in settings.MODELS_FOLDER.glob(f"*/{project.pk}-*"):  # comparisons, reviews and archives
         file.unlink(missing_ok=True)
-    documents.empty(project)
-    documents.erase(Document.objects.filter(project=project))
-    Project.objects.filter(Q(pk=project.pk) | Q(slug=documents.bin_slug(project))).delete()
+    with_bin = Project.objects.filter(Q(pk=project.pk) | Q(slug=documents.bin_slug(project)))
+    if erasing.is_large(with_bin):
+        erasing.abandon(with_bin)
+        return False
+    erasing.erase(Document.objects.filter(project__in=with_bin))
+    with_bin.delete()
+    return True

@@ -58,8 +58,9 @@ def deleted_project(request: HttpRequest, name: str) -> HttpResponse:
     elif request.POST.get("action") == "erase":
         try:
             projects.confirm(project, request.POST.get("confirm", ""))
-            projects.erase(project)
-            messages.success(request, gettext("“{title}” is erased.").format(title=project.name))
+            done = projects.erase(project)
+            said = gettext("“{title}” is erased.") if done else gettext("“{title}” is being erased.")
+            messages.success(request, said.format(title=project.name))
         except Problem as problem:
             messages.error(request, shown(problem))
     return redirect("projects")

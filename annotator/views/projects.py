@@ -3,8 +3,8 @@
 from django import forms
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import BadRequest
-from django.core.paginator import Paginator
 from django.db import transaction
+from django.db.models import Prefetch
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext
@@ -13,10 +13,10 @@ from django.utils.translation import gettext_lazy as _
 from annotator import reference_lists
 from annotator.access import project_page, projects_of
 from annotator.api.reference_lists import Choice
-from annotator.models import Answer, Document, Member, Project, Role
+from annotator.models import Answer, Member, Project, Role
 from annotator.presets import PRESETS
 from annotator.problems import shown
-from annotator.progress import counts, document_counts, unit_counts
+from annotator.progress import counts, document_counts, document_pages, unit_counts_of
 from annotator.schemes import create_project, free_slug
 from annotator.trash.projects import deleted_projects
 from annotator.views.label_forms import label_table
@@ -34,7 +34,8 @@ class ProjectForm(forms.Form):
 
 @login_required
 def projects(request: HttpRequest) -> HttpResponse:
-    found = [(project, unit_counts(project)) for project in projects_of(request.user).order_by("pk")]
+    own = list(projects_of(request.user).order_by("pk").prefetch_related(Prefetch("label_set", to_attr="all_labels")))
+    found = list(zip(own, unit_counts_of(own), strict=True))
     return render(request, "annotator/projects.html", {"projects": found, "deleted": deleted_projects(request.user)})
 
 
@@ -62,8 +63,7 @@ def documents(request: HttpRequest, member: Member) -> HttpResponse:
     project = member.project
     if request.method == "POST" and member.manages:
         return _choose_reference_lists(request, member)
-    ids = Document.objects.of(project).order_by("pk").values_list("pk", flat=True)
-    page = Paginator(ids, DOCUMENTS_A_PAGE).get_page(request.GET.get("page"))
+    page = document_pages(project, DOCUMENTS_A_PAGE).get_page(request.GET.get("page"))
     context = {
         "project": project,
         "counts": counts(member),
