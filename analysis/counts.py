@@ -12,7 +12,10 @@ from django.utils.translation import gettext_lazy
 
 from analysis.figures import Figure, Table, decimal, figure, to_page, to_texts
 from analysis.names import label_names, no_label
+from analysis.texts import in_order
 from annotator.models import Project, Unit
+from annotator.progress import unit_total
+from annotator.schemes import ids_meaning, with_any_label
 from annotator.templatetags.klauza import count
 
 SPLITS = {"train": gettext_lazy("Training set"), "test": gettext_lazy("Test set")}
@@ -23,6 +26,7 @@ STAGES = {
     "skipped": (gettext_lazy("Only skipped"), Q(state="skipped"), "--series-2", "x"),
     "unseen": (gettext_lazy("Not seen yet"), Q(state="unseen"), "--line", ""),
 }
+SEEN = ["given", "model", "skipped"]
 
 
 @dataclass
@@ -47,24 +51,29 @@ class Tally:
 
 def tally(project: Project) -> Tally:
     counted = Tally()
-    stages = {stage: Count("pk", filter=units) for stage, (_title, units, *_look) in STAGES.items()}
-    rows: Iterable[Any] = Unit.objects.live(project).values("split", "labels", "unknown").annotate(**stages)
+    units, tested = Unit.objects.live(project), Unit.objects.live(project).filter(split="test").count()
+    # What is not seen is found by subtraction, for in a large project that is nearly all.
+    counted.stages.update({("train", "unseen"): unit_total(project) - tested, ("test", "unseen"): tested})
+    stages = {stage: Count("pk", filter=STAGES[stage][1]) for stage in SEEN}
+    seen = units.filter(state__in=[Unit.State.LABELLED, Unit.State.SKIPPED])
+    rows: Iterable[Any] = seen.values("split", "labels", "unknown").annotate(**stages)
     for row in rows:
-        counted.stages.update({(row["split"], stage): row[stage] for stage in STAGES})
+        counted.stages.update({(row["split"], stage): row[stage] for stage in SEEN})
+        counted.stages[row["split"], "unseen"] -= sum(row[stage] for stage in SEEN)
         for code in _codes(project, row["labels"], row["unknown"]):
             counted.labels[row["split"], code] += row["given"] + row["model"]
     return counted
 
 
 def units_at(project: Project, split: str, stage: str) -> list[int]:
-    units = Unit.objects.live(project).filter(STAGES[stage][1], split=split)
-    return list(units.order_by("document", "start").values_list("pk", flat=True))
+    return in_order(Unit.objects.live(project).filter(STAGES[stage][1], split=split))
 
 
 def units_with(project: Project, split: str, code: str | None) -> list[int]:
     units = Unit.objects.live(project).filter(state=Unit.State.LABELLED, split=split)
-    rows = units.order_by("document", "start").values_list("pk", "labels", "unknown")
-    return [pk for pk, labels, tied in rows.iterator() if code in _codes(project, labels, tied)]
+    if code is None:
+        return in_order(units.filter(~with_any_label(project.codes), unknown__isnull=True))
+    return in_order(units.filter(with_any_label(ids_meaning(project, code))))
 
 
 def _codes(project: Project, labels: list[int] | None, tied: list[int] | None) -> list[str | None]:

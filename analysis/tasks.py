@@ -19,6 +19,7 @@ PREDICT_FILE = Task("predict-file", _("Predictions for new texts"), "long", "ana
 LOOK_INSIDE = Task("look-inside", _("Inside the model"), "long", "analysis.inside.job.analyse")
 SIMULATE = Task("simulate", _("Simulation"), "long", "analysis.learning.jobs.simulate")
 MEASURE_GAINS = Task("measure-gains", _("Gains from more answers"), "long", "analysis.learning.jobs.measure_gains")
+MEASURE_OVERVIEW = Task("measure-overview", _("Shares of labels"), "files", "analysis.learning.overview.measure")
 FIND_SUSPECTS = Task("find-suspects", _("Review of answers"), "long", "analysis.learning.jobs.find_suspects")
 ABLATE = Task("ablate", _("Ablation of words"), "interactive", "analysis.ablation.text.ablate")
 STYLE_OF_TEXT = Task("style-of-text", _("Style of a text"), "interactive", "analysis.style.jobs.of_text")

@@ -28,6 +28,11 @@ class Verdict(NamedTuple):
     rivals: Sequence[tuple[str, list[tuple[Label, float]]]] = ()  # several models' titles and predictions
 
 
+def in_order(units: QuerySet[Unit]) -> list[int]:
+    """Their ids, in the order of reading."""
+    return list(units.order_by("document", "start").values_list("pk", flat=True))
+
+
 def listing(
     request: HttpRequest, member: Member, unit_ids: Sequence[int], verdict: Callable[[int], Verdict] | None = None
 ) -> HttpResponse:
@@ -44,7 +49,7 @@ def listing(
 
 def excerpts(project: Project, unit_ids: Sequence[int]) -> dict[int, dict[str, Any]]:
     """In the order given, each unit with its text in context and its current labels."""
-    units = _with_excerpts(Unit.objects.of(project)).in_bulk(unit_ids)
+    units = _with_excerpts(Unit.objects.among(project, unit_ids)).in_bulk()
     return {
         unit.pk: {"unit": unit, "parts": _parts(unit), "labels": labels_of(project, unit.labels or [])}
         for unit in (units[pk] for pk in unit_ids if pk in units)

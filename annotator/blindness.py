@@ -9,12 +9,17 @@ from annotator.batches import batches
 from annotator.models import Member, Turn, Unit
 from annotator.models.corpus import BLIND, unaided
 from annotator.queue import release
+from annotator.rows import id_list
 
 
 def hidden_units(member: Member) -> QuerySet[Unit]:
+    return Unit.objects.filter(is_hidden(member))
+
+
+def is_hidden(member: Member) -> Q:
     """With the retired units that they were cut from, whose answers speak of the same words."""
     successors = Unit.objects.filter(ahead_of(member), same_words(), retired=False)
-    return Unit.objects.filter(ahead_of(member) | Q(retired=True) & Exists(successors))
+    return ahead_of(member) | Q(retired=True) & Exists(successors)
 
 
 def same_words() -> Q:
@@ -30,8 +35,8 @@ def ahead_of(member: Member) -> Q:
 
 
 def hidden_from(member: Member, unit_ids: Iterable[int]) -> set[int]:
-    found = (hidden_units(member).filter(pk__in=batch) for batch in batches(map(int, unit_ids)))
-    return {unit for hidden in found for unit in hidden.values_list("pk", flat=True)}
+    ids = list(unit_ids)
+    return set(hidden_units(member).filter(pk__in=id_list(ids)).values_list("pk", flat=True)) if ids else set()
 
 
 def look_at_all(member: Member) -> None:

@@ -1,14 +1,17 @@
 """Making projects and their labels."""
 
 from collections.abc import Iterable
+from functools import reduce
+from operator import or_
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_unicode_slug
 from django.db import IntegrityError, transaction
-from django.db.models import Q, TextField
-from django.db.models.functions import Cast
-from django.db.models.lookups import Regex
+from django.db.models import Q, TextField, Value
+from django.db.models.functions import Cast, Replace
+from django.db.models.lookups import Contains, Exact
 from django.utils.text import slugify
 
 from annotator.models import Label, Member, Project, Role
@@ -112,5 +115,11 @@ def ids_meaning(project: Project, code: str) -> list[int]:
 
 
 def with_any_label(label_ids: Iterable[int]) -> Q:
-    """A filter on answers or units. Django cannot look into a JSON list on SQLite, so the list is read as text."""
-    return Q(Regex(Cast("labels", TextField()), f"[^0-9]({'|'.join(map(str, [0, *label_ids]))})[^0-9]"))
+    """A filter on answers or units. SQLite cannot look inside a JSON list, so the list is searched as text."""
+    text = Cast("labels", TextField())
+    spaced: Any = text
+    for mark in "[],":
+        spaced = Replace(spaced, Value(mark), Value(" "), output_field=TextField())
+    # The first two tests are cheap, and spare most rows the third.
+    tests = (Q(Exact(text, f"[{pk}]")) | Q(Contains(text, str(pk)), Contains(spaced, f" {pk} ")) for pk in label_ids)
+    return reduce(or_, tests, Q(pk__in=[]))

@@ -98,8 +98,10 @@ class Corpus:
     def examples(self, unit_ids: Iterable[int]) -> dict[int, Example]:
         """Retired units are left out."""
         wanted = [int(unit) for unit in unit_ids]
-        for batch in batches(unit for unit in wanted if unit not in self.known):
-            self.load(Unit.objects.live(self.project).filter(pk__in=batch).values_list("document", flat=True))
+        if unknown := [unit for unit in wanted if unit not in self.known]:
+            self.load(
+                Unit.objects.among(self.project, unknown).filter(retired=False).values_list("document", flat=True)
+            )
         return {unit: self.known[unit] for unit in wanted if unit in self.known}
 
     def labelled(self, split: str) -> Snapshot:

@@ -39,7 +39,7 @@ def decided(project: Project) -> list[int]:
     """Latest first."""
     rulings = Answer.objects.filter(project=project, adjudicated=True).values("unit").annotate(last=Max("pk"))
     latest = list(rulings.order_by("-last").values_list("unit", flat=True)[:REMEMBERED])
-    ruled = set(Unit.objects.live(project).filter(adjudicated(), pk__in=latest).values_list("pk", flat=True))
+    ruled = set(Unit.objects.among(project, latest).filter(adjudicated(), retired=False).values_list("pk", flat=True))
     return [pk for pk in latest if pk in ruled]
 
 

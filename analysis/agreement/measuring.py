@@ -10,11 +10,10 @@ from uuid import uuid4
 import numpy as np
 import orjson
 from django.conf import settings
-from django.db.models import Count, Max
 from django.utils import timezone
 
 from analysis.agreement.independent import UNNAMED, answers_of, sample_of
-from analysis.learning.stored import start, to_follow
+from analysis.learning.stored import stamp, start, to_follow
 from analysis.tasks import MEASURE_AGREEMENT
 from annotator.jobs.running import Run
 from annotator.models import Answer, Job, Member, Project
@@ -87,13 +86,6 @@ def pace(project: Project, until: int | None) -> list[dict[str, Any]]:
             }
         )
     return people
-
-
-def stamp(project: Project) -> dict[str, Any]:
-    """Changes with the answers, the units and the scheme."""
-    answers = Answer.objects.filter(project=project).aggregate(last=Max("pk"), answers=Count("pk"))
-    scheme = [[label.pk, label.retired, label.merged_into_id] for label in project.all_labels]
-    return answers | {"revision": project.revision, "scheme": scheme, "multi": project.multi}
 
 
 def study_file(project: Project) -> Path:

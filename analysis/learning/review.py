@@ -18,6 +18,7 @@ from annotator.suggestions import coded_spans
 from mlcore.problem import Problem
 
 REVIEW = "review"  # the reason of an answer that was given here
+REVIEWABLE = Q(retired=False, split="train", state=Unit.State.LABELLED)
 REMEMBERED = 500  # decisions that can be looked through
 
 Finding = dict[str, Any]  # "unit"; from a job, also "given", "predicted", "scores" (by label id) and "twin"
@@ -28,7 +29,7 @@ def findings_file(job: Job) -> Path:
 
 
 def reviewable(project: Project) -> QuerySet[Unit]:
-    return Unit.objects.live(project).filter(split="train", state=Unit.State.LABELLED)
+    return Unit.objects.of(project).filter(REVIEWABLE)
 
 
 def adjudicated() -> Exists:
@@ -61,7 +62,8 @@ def lists(member: Member) -> tuple[dict[str, list[Finding]], int]:
     for unit, labels in reviews.values_list("unit", "labels"):
         decisions.setdefault(unit, labels)
     named = {unit for found in stored.values() for x in found for unit in (x["unit"], x["twin"]) if unit}
-    units = reviewable(project).annotate(ruled=adjudicated()).only("labels", "unknown").in_bulk([*named, *decisions])
+    listed = Unit.objects.among(project, [*named, *decisions]).filter(REVIEWABLE)
+    units = listed.annotate(ruled=adjudicated()).only("labels", "unknown").in_bulk()
     now = {pk: project.coded(unit.labels or []) for pk, unit in units.items()}
     hidden = hidden_from(member, units)
     seen = units.keys() - hidden

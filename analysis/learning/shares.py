@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy
 from analysis.figures import Figure, Table, error_bars, figure, marker, to_texts, with_interval
 from analysis.names import label_names
 from annotator.models import Answer, Project, Unit
+from annotator.progress import unit_total
 from annotator.templatetags.klauza import count
 from mlcore.active.strategies import REASONS
 from mlcore.evaluation.metrics import summary
@@ -38,10 +39,12 @@ def sample(project: Project, name: str) -> QuerySet[Unit]:
     if name == "random":
         return units.filter(answered(reason="random"), state=Unit.State.LABELLED)
     came = Q(answered(source__in=[Answer.Source.IMPORTED, Answer.Source.MODEL])) & ~Q(answered(reason__in=PICKS))
-    gaps, size = Count("pk", filter=~came), Count("pk")
-    files = units.values("batch").annotate(gaps=gaps).filter(gaps=0).values("batch")
-    documents = units.values("document").annotate(gaps=gaps, size=size).filter(gaps=0, size__gte=WHOLE_DOCUMENT)
-    return units.filter(Q(batch__in=files) | Q(document__in=documents.values("document")), state=Unit.State.LABELLED)
+    labelled = units.filter(state=Unit.State.LABELLED)
+    files = labelled.filter(came).values("batch").annotate(n=Count("pk")).filter(n=F("batch__unit_count"))
+    long = labelled.filter(came).values("document").annotate(n=Count("pk")).filter(n__gte=WHOLE_DOCUMENT)
+    begun = Unit.objects.filter(document__in=long.values("document"), retired=False).values("document")
+    documents = begun.annotate(gaps=Count("pk", filter=~came)).filter(gaps=0)
+    return labelled.filter(Q(batch__in=files.values("batch")) | Q(document__in=documents.values("document")))
 
 
 def rates(outcomes: np.ndarray, groups: np.ndarray) -> list[Rate]:
@@ -84,16 +87,17 @@ def percent(rate: Rate) -> str:
     return with_interval(100 * rate["share"], [100 * end for end in rate["interval"]], 1) + " %"
 
 
-def shares_figure(project: Project) -> Figure | None:
-    found = label_shares(project)
+def shares_figure(project: Project, found: dict[str, dict[str, Any]], picks: int) -> Figure | None:
+    """Of `label_shares` and `picked`."""
     if not found:
         return None
     table = Table(_("Label"), _("Sample"), _("Number of units"), _("Share of units"), _("95% from"), _("95% to"))
     url, names = reverse("sampled-texts", args=[project.slug]), label_names(project.labels)
     traces, said = [], []
-    for series, (name, estimate) in enumerate(found.items()):
+    for series, (name, estimate) in enumerate((name, found[name]) for name in SAMPLES if name in found):
         title, look = str(SAMPLES[name]), marker(list(SAMPLES).index(name))
-        known = [(n, code, rate) for n, (code, rate) in enumerate(estimate["labels"].items()) if rate["n"]]
+        rated = estimate["labels"]
+        known = [(n, code, rated[code]) for n, code in enumerate(project.scheme.labels) if rated[code]["n"]]
         values = [rate["share"] for *_where, rate in known]
         leads = [to_texts(f"{names[n]} · {title}", url, sample=name, label=code) for n, code, _rate in known]
         traces.append(
@@ -114,9 +118,9 @@ def shares_figure(project: Project) -> Figure | None:
         by_model = estimate["model_labelled"] and _("model-labelled answers used: {n}")
         caveat = f"; {by_model.format(n=count(estimate['model_labelled']))}" if by_model else ""
         said.append(f"{title}: n = {count(estimate['n'])}{caveat}.")
-    if picks := picked(project):
+    if picks:
         said.append(_("Units that the queue picked are left out: {n}.").format(n=count(picks)))
-        if "random" in found and picks > Unit.objects.live(project).count() / 10:
+        if "random" in found and picks > unit_total(project) / 10:
             said.append(_("Random draws come from what it left, so they now understate the labels that it sought."))
     layout = {
         "height": 90 + 36 * len(names),

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Count, Max, QuerySet
 
 from annotator.jobs.tasks import Task
-from annotator.models import Job, Member, Project
+from annotator.models import Answer, Job, Member, Project
 
 
 def jobs_of(project: Project, task: Task) -> QuerySet[Job]:
@@ -21,6 +21,13 @@ def to_follow(project: Project, task: Task) -> Job | None:
     """The latest job, if it is under way or has an error to show."""
     job = jobs_of(project, task).first()
     return job if job and job.state not in (Job.State.DONE, Job.State.CANCELLED) else None
+
+
+def stamp(project: Project) -> dict[str, Any]:
+    """Changes with the answers, the units and the scheme."""
+    answers = Answer.objects.filter(project=project).aggregate(last=Max("pk"), answers=Count("pk"))
+    scheme = [[label.pk, label.retired, label.merged_into_id] for label in project.all_labels]
+    return answers | {"revision": project.revision, "scheme": scheme, "multi": project.multi}
 
 
 def start(member: Member, task: Task, **params: Any) -> Job:

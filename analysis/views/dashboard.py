@@ -28,7 +28,7 @@ def dashboard(request: HttpRequest, member: Member) -> HttpResponse:
         "labels": counts.labels_figure(project, tally) if tally.labelled and project.labels else None,
         "quality": quality.quality_figures(project, version) if version else [],
         "curve": curve_figure(project),
-        **on_dashboard(project),
+        **on_dashboard(request, project),
     }
     return render(request, "analysis/dashboard.html", context)
 
@@ -36,7 +36,7 @@ def dashboard(request: HttpRequest, member: Member) -> HttpResponse:
 @project_page(Role.RESEARCHER)
 def counted_texts(request: HttpRequest, member: Member) -> HttpResponse:
     split, stage = request.GET.get("split", ""), request.GET.get("stage")
-    if stage in counts.STAGES:
+    if stage in counts.SEEN:
         return listing(request, member, counts.units_at(member.project, split, stage))
     return listing(request, member, counts.units_with(member.project, split, request.GET.get("label") or None))
 

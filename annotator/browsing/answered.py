@@ -1,17 +1,14 @@
 """Filters by answers. They are given only what the member may see, so no count can betray the rest."""
 
-from functools import reduce
-from operator import or_
 from typing import Any
 
 import numpy as np
-from django.db.models import Exists, OuterRef, Q, QuerySet, TextField, Value
-from django.db.models.functions import Cast, Replace
-from django.db.models.lookups import Contains
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from annotator.blindness import hidden_units
+from annotator.blindness import hidden_units, is_hidden
 from annotator.browsing.columns import column
 from annotator.models import Answer, Member, Unit
+from annotator.schemes import with_any_label
 
 LABELLED, SKIPPED = Unit.State.LABELLED.value, Unit.State.SKIPPED.value
 # For each choice, the states that are looked up, and whether the units that are found are the ones to keep.
@@ -37,7 +34,7 @@ class Answered:
         states, kept = STATES[state]
         condition = Q(state__in=states)
         if state == "none":
-            condition &= ~having(list(self.member.project.codes))
+            condition &= ~with_any_label(list(self.member.project.codes))
             condition &= Q() if self.personal else Q(unknown__isnull=True)
         return self.where(condition) == kept
 
@@ -46,7 +43,7 @@ class Answered:
 
     def with_label(self, code: str) -> np.ndarray:
         ids = [pk for pk, now in self.member.project.codes.items() if now == code]
-        return self.where(Q(state=LABELLED) & having(ids))
+        return self.where(Q(state=LABELLED) & with_any_label(ids))
 
     def disputed(self) -> np.ndarray:
         return self.among(Unit.objects.filter(disputed=True), "pk")
@@ -63,17 +60,8 @@ class Answered:
             rows = rows.filter(**{f"{unit}__in": self.units.tolist()})
         else:
             rows = rows.filter(project=self.member.project)
-        if self.member.researches:
+        if self.member.researches and rows.model is Unit:
+            rows = rows.filter(~is_hidden(self.member))
+        elif self.member.researches:
             rows = rows.filter(~Exists(hidden_units(self.member).filter(pk=OuterRef(unit))))
         return np.isin(self.units, column(rows, unit))
-
-
-def having(label_ids: list[int]) -> Q:
-    """Any of these labels. SQLite cannot look inside a JSON list, so the list is searched as text."""
-    text = Cast("labels", TextField())
-    spaced: Any = text
-    for mark in "[],":
-        spaced = Replace(spaced, Value(mark), Value(" "), output_field=TextField())
-    # The first test is loose but cheap, and spares most rows the second.
-    tests = (Q(Contains(text, str(pk)), Contains(spaced, f" {pk} ")) for pk in label_ids)
-    return reduce(or_, tests, Q(pk__in=[]))

@@ -28,7 +28,7 @@ class Example:
 def examples(member: Member, unit_ids: list[int]) -> dict[int, Example]:
     """Those of the units that may be shown."""
     project = member.project
-    units = Unit.objects.of(project).filter(~BLIND, pk__in=unit_ids)
+    units = Unit.objects.among(project, unit_ids).filter(~BLIND)
     found = {unit.pk: _example(project, unit) for unit in _with_text(units)}
     hidden = hidden_from(member, found)
     return {pk: example for pk, example in found.items() if pk not in hidden}
