@@ -8,6 +8,7 @@ from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from itertools import chain, product
 from typing import IO, Any
 from uuid import UUID
 
@@ -65,24 +66,24 @@ def load(model: type[models.Model], table: Table, lines: Iterable[bytes]) -> Non
     fields = {field.column: field for field in model._meta.concrete_fields}
     binary = [n for n, column in enumerate(table["columns"]) if isinstance(fields[column], models.BinaryField)]
 
-    def rows() -> Iterator[list[Any]]:
-        for line in lines:
-            for row in json.loads(line):
-                for n in binary:
-                    row[n] = None if row[n] is None else b64decode(row[n])
-                yield row
+    def rows_in(line: bytes) -> list[list[Any]]:
+        rows = json.loads(line)
+        for row, n in product(rows, binary):
+            row[n] = None if row[n] is None else b64decode(row[n])
+        return rows
 
     name, last_id = model._meta.db_table, table["last_id"]
     target = f"{_quoted([name])} ({_quoted(table['columns'])})"
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
-            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(fields))})", rows())  # type: ignore[arg-type]
+            for line in lines:  # Django would keep every row of a single call in memory
+                cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(fields))})", rows_in(line))
             if last_id:
                 cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [name])
                 cursor.execute("INSERT INTO sqlite_sequence VALUES (%s, %s)", [name, last_id])
         else:
             with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
-                for row in rows():
+                for row in chain.from_iterable(map(rows_in, lines)):
                     copy.write_row(row)
             if last_id:
                 cursor.execute("SELECT setval(pg_get_serial_sequence(%s, 'id'), %s)", [name, last_id])
