@@ -89,7 +89,7 @@ def findings(folder: Path, saved: Path | None) -> None:
     """On the validation texts of a model trained on the file's training split."""
     corpus = load_corpus(folder, "reasoning")
     train, _ = corpus.given_split()
-    model = load(saved) if saved else BertModel(corpus.scheme, {"encoder": MULTILINGUAL})
+    model = load(saved) if saved else BertModel(corpus.scheme, {"encoder": MULTILINGUAL, "recipe": "paper"})
     assert isinstance(model, BertModel)
     if not saved:
         model.fit(train)

@@ -20,8 +20,8 @@ FEWEST_DELETIONS = 120  # however long it is
 PARTS = 8  # into which a stretch is divided
 CANDIDATES = 25  # the words that combinations are made of
 FEWEST_CANDIDATES = 6
-BEAM = 4
-GRID = 16  # the words of which all pairs are tried
+SWAPS = 4  # rounds; one that finds no better triple ends the work
+GRID = 16  # the words in the heatmap of pairs
 LISTED = 5  # pairs, and as many triples
 SEARCHED_UNITS = 5  # of a text of several
 
@@ -61,23 +61,24 @@ class Explanation:
         singles: dict[Struck, float] = {struck: fall for struck, fall in self.stretches().items() if len(struck) == 1}
         return sorted(word for (word,) in _best(singles, count))
 
-    def search(self, words: Sequence[int], beam: int = BEAM, pairs: Iterable[Struck] = ()) -> dict[Struck, float]:
-        """What a beam search tries, beside the given pairs. Then each word of the best triple is swapped for others."""
-
-        def extended(starts: Iterable[Struck]) -> dict[Struck, float]:
-            return self.falls(tuple(sorted((*start, word))) for start in starts for word in words if word not in start)
-
-        found = self.falls(pairs) | extended(_best(extended([()]), beam))
-        triples = extended(_best(found, beam))
-        for _ in range(beam):
-            triples |= extended(pair for best in _best(triples, 1) for pair in combinations(best, 2))
-        return found | triples
+    def search(self, words: Sequence[int]) -> dict[Struck, float]:
+        """All pairs, the triples that they promise most for, and then the best triple with each word swapped."""
+        singles, pairs = (self.falls(combinations(words, size)) for size in (1, 2))
+        promised: dict[Struck, float] = {
+            triple: sum(pairs[pair] for pair in combinations(triple, 2)) - sum(singles[word,] for word in triple)
+            for triple in combinations(words, 3)
+        }
+        triples = self.falls(_best(promised, 2 * len(words)))
+        for _ in range(SWAPS):
+            kept = [pair for best in _best(triples, 1) for pair in combinations(best, 2)]
+            triples |= self.falls(tuple(sorted((*pair, word))) for pair in kept for word in words if word not in pair)
+        return pairs | triples
 
     def grid(self) -> dict[Struck, float]:
         return self.falls(combinations(self.strongest(min(GRID, self.width)), 2))
 
     def combinations(self) -> list[Struck]:
-        return best_combinations(self.search(self.strongest(self.width), pairs=self.grid()), LISTED)
+        return best_combinations(self.search(self.strongest(self.width)), LISTED)
 
     def drop(self, struck: Struck) -> dict[str, float]:
         after = self.ablation.log_odds([struck])[0, self.label]

@@ -167,7 +167,7 @@ class Survey:
             ablation = Ablation(self.model, part, whole=True)
             ablation.words = [(start - offset, end - offset) for start, end in words]
             explanation = Explanation(ablation, label)
-            for struck in best_combinations(explanation.search(range(len(words)), beam=2), 1):
+            for struck in best_combinations(explanation.search(range(len(words))), 1):
                 named = [lemmas[words[n]] for n in struck]
                 combination = found.setdefault((label, frozenset(named)), Combination(label, named))
                 combination.rows.append(row)
