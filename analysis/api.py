@@ -10,7 +10,7 @@ from analysis.counts import SPLITS, STAGES, tally
 from analysis.quality import verdict
 from analysis.texts import excerpts
 from analysis.tuning import download_note
-from analysis.versions import columns, saved, version_json
+from analysis.versions import columns, damage_shown, saved, version_json
 from analysis.views.dashboard import chosen_cell
 from analysis.views.models import kinds_of
 from annotator import scoring
@@ -138,7 +138,7 @@ def versions(request: Request, member: Member) -> Response:
 def version(request: Request, member: Member, pk: int) -> Response:
     """A version, with the report of its training."""
     found = get_object_or_404(ModelVersion, project=member.project, pk=pk)
-    return Response(version_json(found) | {"report": saved(found).get("report")})
+    return Response(version_json(found) | {"report": saved(found).get("report"), "damage": damage_shown(found)})
 
 
 @project_route(Role.MANAGER, "POST", reply={"pruned": int})

@@ -22,6 +22,7 @@ class Version(TypedDict):
     bytes: int
     scores: Annotated[Json | None, "As `klauza train` prints them; null while there are too few answers."]
     report: NotRequired[Json | None]
+    damage: NotRequired[str | None]
 
 
 class Kind(TypedDict):

@@ -7,7 +7,9 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from annotator import scoring
+from annotator.model_files import damage
 from annotator.models import Label, ModelVersion, Project
+from annotator.problems import shown
 from annotator.templatetags.klauza import count
 from annotator.versions import disk_size
 
@@ -20,11 +22,18 @@ METHODS = {
 
 
 def saved(version: ModelVersion) -> dict[str, Any]:
-    """The version's model.json; empty once it is pruned."""
+    """The version's model.json; empty once it is pruned, or if the version is damaged."""
+    if damage(version):
+        return {}
     try:
         return json.loads((version.folder / "model.json").read_text(encoding="utf-8"))
     except FileNotFoundError:
         return {}
+
+
+def damage_shown(version: ModelVersion | None) -> str | None:
+    problem = damage(version) if version else None
+    return shown(problem) if problem else None
 
 
 def columns(project: Project, version: ModelVersion) -> list[Label]:

@@ -37,7 +37,7 @@ def store(version: ModelVersion, name: str, result: dict[str, Any]) -> None:
 def stored(version: ModelVersion | None, name: str) -> dict[str, Any] | None:
     try:
         return orjson.loads(path_of(version, name).read_bytes()) if version else None
-    except FileNotFoundError:
+    except (FileNotFoundError, orjson.JSONDecodeError):  # the page offers to work it out again
         return None
 
 

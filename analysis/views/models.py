@@ -11,7 +11,7 @@ from analysis.curve import curve_figure
 from analysis.kinds import KINDS, described
 from analysis.quality import quality_figures
 from analysis.tuning import encoder_form, epochs_figure
-from analysis.versions import columns, saved
+from analysis.versions import columns, damage_shown, saved
 from annotator.access import project_page
 from annotator.models import Job, Member, ModelVersion, Project, Role, Unit
 from annotator.problems import restored, shown
@@ -39,6 +39,7 @@ def kinds_of(project: Project) -> list[dict[str, Any]]:
             "name": kind,
             "about": described(kind),
             "version": in_use.get(kind),
+            "damage": damage_shown(in_use.get(kind)),
             "settings": project.model_settings.get(kind, {}),
             "job": jobs.get(kind),
         }
@@ -81,6 +82,7 @@ def version(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     plain = {name: value for name, value in report.items() if not isinstance(value, list | dict)}
     context = {
         "version": found,
+        "damage": damage_shown(found),
         "epochs": epochs_figure(report) if report.get("curve") else None,
         "quality": quality_figures(project, found),
         "curve": curve_figure(project, until=pk),

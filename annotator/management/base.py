@@ -14,6 +14,7 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from annotator.models import Project
+from annotator.outages import outage
 from annotator.schemes import in_trash
 from mlcore.problem import Problem
 from mlcore.records import Record
@@ -59,6 +60,10 @@ class KlauzaCommand(BaseCommand):
             return super().execute(*args, **options)
         except Problem as problem:
             raise CommandError(str(problem)) from problem
+        except Exception as error:
+            if found := outage(error):
+                raise CommandError(f"{found} ({str(error).strip()})") from error
+            raise
 
     def progress(self, done: float, /, **details: Any) -> None:
         if int(done * 10) > self.shown_tenths:

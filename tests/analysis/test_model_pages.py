@@ -42,6 +42,7 @@ def test_a_version_shows_its_search_best_first(researcher, version):
         {"classifier": "svm", "C": 0.1, "macro_f1": 0.5, "chosen": True},
     ]
     path.write_text(json.dumps(about), encoding="utf-8")
+    (version.folder / "checksums.json").unlink()
     page = researcher.get(f"{PAGES}models/{version.pk}/").text
     assert page.index('class="chosen"><td>svm</td><td></td><td>0.1</td>') < page.index("<td>tree</td><td>3</td>")
     assert version.snapshot["digest"] in page

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.urls import reverse
 
 from annotator import model_files, training
 from annotator.importing import import_records
@@ -147,3 +148,13 @@ def test_a_folder_that_the_database_does_not_know_is_left_alone(quick):
     ModelVersion.objects.all().delete()
     model_files.sweep()
     assert json.loads((quick.folder / "model.json").read_bytes())["kind"] == "quick"
+
+
+def test_pages_open_whichever_file_is_harmed_and_say_what_is_wrong(quick, manager):
+    saying = [f"{PAGES}models/", f"{PAGES}models/{quick.pk}/", f"{API}versions/{quick.pk}/"]
+    others = [f"{PAGES}dashboard/", reverse("report", args=["actions", quick.pk])]
+    for name, harm in each_harm(quick):
+        if harm is truncate:
+            replies = [manager.get(address) for address in saying + others]
+            assert {reply.status_code for reply in replies} == {200}
+            assert {f"damaged ({name})" in reply.text for reply in replies[: len(saying)]} == {name != POOL}

@@ -39,6 +39,8 @@ def test_without_the_database_requests_say_so_and_then_everything_resumes(lab):
         status, text = lab.page("/projects/p/")
         assert (status, "База данных не отвечает" in text) == (503, True)
         assert lab.request("/healthz")[0] == 503
+        with pytest.raises(AssertionError, match=r"^CommandError: The database does not answer"):
+            lab.server.klauza("export", "p")
         eventually(lambda: "stopped. The database does not answer" in lab.log.read_text())
     finally:
         lab.postgres.start()
