@@ -1,6 +1,5 @@
 """Suggestions, from the scores that a worker left beside the model. No model is loaded here."""
 
-import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -12,6 +11,7 @@ import orjson
 
 from annotator.model_files import POOL, arrays_in
 from annotator.models import ModelVersion, Project, Unit
+from annotator.replacing import replacing
 
 Suggestion = dict[str, Any]
 
@@ -24,19 +24,14 @@ class PoolScores:
     evidence: dict[str, dict[str, list[list[int]]]]  # by unit id, where it was worked out: "words" and "spans"
 
     def save(self, version: ModelVersion) -> None:
-        draft = version.folder / f"{secrets.token_hex(8)}.draft"
-        try:
-            with draft.open("wb") as file:
-                np.savez(
-                    file,
-                    unit_ids=self.unit_ids,
-                    scores=self.scores.astype(np.float32),
-                    predicted=self.predicted,
-                    evidence=np.frombuffer(orjson.dumps(self.evidence, default=list), dtype=np.uint8),
-                )
-            draft.replace(version.folder / POOL)
-        finally:
-            draft.unlink(missing_ok=True)
+        with replacing(version.folder / POOL) as file:
+            np.savez(
+                file,
+                unit_ids=self.unit_ids,
+                scores=self.scores.astype(np.float32),
+                predicted=self.predicted,
+                evidence=np.frombuffer(orjson.dumps(self.evidence, default=list), dtype=np.uint8),
+            )
 
     def suggestion(self, project: Project, version: ModelVersion, unit: int) -> Suggestion | None:
         row = np.searchsorted(self.unit_ids, unit)

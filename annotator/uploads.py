@@ -36,10 +36,14 @@ def keep(prefix: str, files: Sequence[File]) -> str:
     upload = f"{prefix}-{uuid.uuid4().hex}"
     folder = settings.UPLOADS_FOLDER / upload
     folder.mkdir(parents=True)
-    (folder / "names.json").write_bytes(orjson.dumps([file.name for file in files]))
-    for number, file in enumerate(files):
-        with (folder / str(number)).open("wb") as copy:
-            copy.writelines(file.chunks())
+    try:
+        (folder / "names.json").write_bytes(orjson.dumps([file.name for file in files]))
+        for number, file in enumerate(files):
+            with (folder / str(number)).open("wb") as copy:
+                copy.writelines(file.chunks())
+    except OSError:  # half an upload would keep the disk full
+        discard(upload)
+        raise
     return upload
 
 

@@ -13,7 +13,7 @@ from django.utils import translation
 from django.utils.translation.template import templatize
 
 ROOT = Path(__file__).parent.parent
-CALLS = dict.fromkeys(["_", "gettext", "gettext_lazy", "gettext_noop", "Problem", "NotationProblem"])
+CALLS = dict.fromkeys(["_", "gettext", "gettext_lazy", "gettext_noop", "Problem", "NotationProblem", "Outage"])
 CALLS |= {"ngettext": (1, 2), "pgettext": ((1, "c"), 2), "pgettext_lazy": ((1, "c"), 2)}
 SOURCES = [file for package in ("annotator", "analysis", "mlcore", "klauza") for file in (ROOT / package).rglob("*.py")]
 

@@ -1,6 +1,5 @@
 """What the analyses found, as JSON files in the version's folder. They go when the version's files go."""
 
-import secrets
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from annotator.models import ModelVersion
+from annotator.replacing import replacing
 from annotator.templatetags.klauza import count
 from mlcore.problem import Problem
 
@@ -25,11 +25,10 @@ def path_of(version: ModelVersion, name: str) -> Path:
 
 
 def store(version: ModelVersion, name: str, result: dict[str, Any]) -> None:
-    """A reader sees the old result or the new one. Arrays become lists, and NaN becomes null."""
-    draft = version.folder / f"{secrets.token_hex(8)}.json"
+    """Arrays become lists, and NaN becomes null."""
     try:
-        draft.write_bytes(orjson.dumps(result, default=lambda array: array.tolist()))
-        draft.replace(path_of(version, name))
+        with replacing(path_of(version, name)) as file:
+            file.write(orjson.dumps(result, default=lambda array: array.tolist()))
     except FileNotFoundError as error:
         raise Problem("This version's files have been deleted. Choose another version.") from error
 

@@ -8,6 +8,7 @@ from zipfile import ZipFile
 
 import numpy as np
 
+from annotator import model_files
 from annotator.archive import layout
 from annotator.archive.reading import LONGEST_ROW, Archive, Ids, Row, require, whole
 from annotator.models import ModelVersion, Project
@@ -41,7 +42,9 @@ class Versions:
             self.ids.expect(row["id"])
             self.ids.new.append(version.pk)
             usable = not row["pruned"] and self._unpack(version, row["id"], files[row["id"]], units)
-            if not usable:
+            if usable:
+                model_files.flush(version.folder)
+            else:
                 shutil.rmtree(version.folder, ignore_errors=True)
             state = {"pruned": not usable, "in_use": usable and row["in_use"], "created": row["created"]}
             ModelVersion.objects.filter(pk=version.pk).update(**state)
