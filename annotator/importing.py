@@ -22,6 +22,7 @@ from annotator.schemes import check_new_slug, create_project, in_trash, taken
 from annotator.sides import Sides
 from annotator.storing import Writer
 from annotator.tasks import ANALYSE, IMPORT, RETRAIN
+from annotator.trash.erasing import erase
 from mlcore.language.parse import collector_paused
 from mlcore.model import Progress, silent
 from mlcore.problem import Problem
@@ -29,7 +30,6 @@ from mlcore.records import Record, scheme_from
 
 READING_SHARE = 0.1  # of the progress bar
 ABANDONED_AFTER = timedelta(days=1)
-REMOVED_AT_ONCE = 200  # documents
 PROSE = ("text", "markdown", "docx", "pdf", "conllu")  # a new project labels their clauses
 UNFINISHED = f"{INTERNAL}importing-"  # and the job's id: a new project's slug until the import is published
 NAMED_FILES = 50
@@ -216,7 +216,5 @@ def _store(
 
 
 def _remove(batch_id: int) -> None:
-    documents = Document.objects.filter(batch=batch_id, batch__published=False).only("pk")
-    while ids := list(documents.values_list("pk", flat=True)[:REMOVED_AT_ONCE]):
-        documents.filter(pk__in=ids).delete()
+    erase(Document.objects.filter(batch=batch_id, batch__published=False))
     Batch.objects.filter(pk=batch_id, published=False).delete()

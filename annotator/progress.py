@@ -5,7 +5,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.paginator import Paginator
-from django.db.models import Count, F, Max, Q, Sum
+from django.db.models import Count, F, Max, Q, QuerySet, Sum
 from django.db.models.functions import Substr
 from django.utils import timezone
 
@@ -31,9 +31,17 @@ def unit_counts(project: Project) -> dict[str, int]:
     return unit_counts_of([project])[0]
 
 
+def not_asked(projects: Collection[Project]) -> QuerySet[Unit]:
+    """The units of reference lists that nobody has labelled. They are no part of the work."""
+    units = Unit.objects.filter(project__in=projects, wanted=0, retired=False, batch__published=True)
+    return units.exclude(state=Unit.State.LABELLED)
+
+
 def unit_counts_of(projects: Collection[Project]) -> list[dict[str, int]]:
     batches = Batch.objects.filter(project__in=projects, published=True)
     totals = dict(batches.values_list("project").annotate(Sum("unit_count")))
+    for pk, out in not_asked(projects).values_list("project").annotate(Count("pk")):
+        totals[pk] -= out
     states = [Unit.State.LABELLED.value, Unit.State.SKIPPED.value]
     units = Unit.objects.filter(project__in=projects, state__in=states, retired=False, batch__published=True)
     seen = {(pk, state): n for pk, state, n in units.values_list("project", "state").annotate(Count("pk"))}
@@ -77,6 +85,9 @@ def people_counts(project: Project) -> list[dict[str, Any]]:
     held = by_user(leases.values("user").annotate(held=Count("pk")))
     assignments = Assignment.objects.filter(project=project, document__batch__published=True)
     given = by_user(assignments.values("user").annotate(documents=Count("pk"), assigned=Sum("unit_count")))
+    for user, out in not_asked([project]).values_list("document__assignment__user").annotate(Count("pk")):
+        if user in given:
+            given[user]["assigned"] -= out
     labelled = Unit.objects.live(project).filter(state=Unit.State.LABELLED)
     done = by_user(labelled.values(user=F("document__assignment__user")).annotate(done=Count("pk"))) if given else {}
     nothing = {"labelled": 0, "skipped": 0, "last_answer": None, "held": 0, "documents": 0, "assigned": 0, "done": 0}

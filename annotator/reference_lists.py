@@ -14,7 +14,7 @@ from django.db.models import F, Q, QuerySet
 
 from annotator.batches import batches
 from annotator.models import Document, Project, Unit
-from annotator.people.overlap import replan_begun, with_plan
+from annotator.people.overlap import bring_to_plan
 from annotator.tasks import RETRAIN
 from mlcore.language.parse import Piece
 from mlcore.language.references import reference_lists
@@ -56,19 +56,15 @@ def choose(project: Project, in_queue: bool, document_ids: Sequence[int] | None 
         with transaction.atomic():
             for document in documents.filter(pk__in=ids).select_for_update(of=["self"]):
                 units = document.unit_set.filter(retired=False)
-                moved += _put_back(project, units) if in_queue else _take_out(units, ranges(document.meta, old))
+                if in_queue:
+                    moved += bring_to_plan(project, units.filter(wanted=0))
+                else:
+                    moved += _take_out(units, ranges(document.meta, old))
                 document.meta[new] = document.meta.pop(old)
                 document.save(update_fields=["meta"])
     project.mark_changed()
     RETRAIN.enqueue_once(project)
     return moved
-
-
-def _put_back(project: Project, units: QuerySet[Unit]) -> int:
-    found = list(with_plan(units.filter(wanted=0), project).select_for_update().order_by("pk"))
-    for batch in batches(found):
-        replan_begun(project, batch)
-    return len(found)
 
 
 def _take_out(units: QuerySet[Unit], lists: Iterable[Piece]) -> int:

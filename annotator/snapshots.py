@@ -63,7 +63,7 @@ class Corpus:
         if deleted:
             raise in_trash(project.slug)
         if revision != self.revision:
-            self.revision, self.pools = revision, {}
+            self.revision, self.pools, self.blind = revision, {}, set()
             for batch in batches(list(self.documents)):
                 recuts = dict(
                     Document.objects.filter(pk__in=batch, batch__published=True).values_list("pk", "revision")
@@ -71,6 +71,8 @@ class Corpus:
                 for pk in batch:
                     if self.documents[pk].revision != recuts.get(pk):
                         self.forget(pk)
+                # A new plan of overlap changes which units are blind.
+                self.blind.update(Unit.objects.filter(BLIND, document__in=batch).values_list("pk", flat=True))
 
     def forget(self, document_id: int) -> None:
         for unit in self.documents.pop(document_id).unit_ids:
@@ -143,7 +145,8 @@ class Corpus:
         return units
 
     def pool_documents(self, characters: int, analysed: bool) -> list[int]:
-        unfinished = Exists(Unit.objects.filter(document=OuterRef("pk"), retired=False, state=Unit.State.UNSEEN))
+        unseen = Unit.objects.filter(retired=False, state=Unit.State.UNSEEN, wanted__gt=0)
+        unfinished = Exists(unseen.filter(document=OuterRef("pk")))
         parsed = Exists(StoredParse.objects.filter(document=OuterRef("pk")))
         documents = Document.objects.of(self.project).filter(unfinished).annotate(parsed=parsed)
         order = ["-parsed", "fingerprint"] if analysed else ["fingerprint"]

@@ -64,7 +64,9 @@ class Corpus:
 
     @property
     def stale(self) -> bool:
-        return document_total(self.member.project) != len(self.ids)
+        project = self.member.project
+        newer = Document.objects.of(project).filter(pk__gt=self.ids.max(initial=0))
+        return document_total(project) != len(self.ids) or newer.exists()
 
     @property
     def long_enough(self) -> np.ndarray:

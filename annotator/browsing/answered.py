@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from annotator.blindness import hidden_units, is_hidden
 from annotator.browsing.columns import column
 from annotator.models import Answer, Member, Unit
-from annotator.schemes import with_any_label
+from annotator.schemes import ids_meaning, with_any_label
 
 LABELLED, SKIPPED = Unit.State.LABELLED.value, Unit.State.SKIPPED.value
 # For each choice, the states that are looked up, and whether the units that are found are the ones to keep.
@@ -42,7 +42,7 @@ class Answered:
         return self.where(Q(state__in=[LABELLED, SKIPPED]))
 
     def with_label(self, code: str) -> np.ndarray:
-        ids = [pk for pk, now in self.member.project.codes.items() if now == code]
+        ids = ids_meaning(self.member.project, code)
         return self.where(Q(state=LABELLED) & with_any_label(ids))
 
     def disputed(self) -> np.ndarray:

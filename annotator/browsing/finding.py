@@ -69,7 +69,7 @@ class Search:
         return self.index.pieces[UNIT][hits.pieces]
 
     def predictions(self, hits: Hits) -> tuple[np.ndarray, np.ndarray]:
-        return predictions(self.project, self.units(hits), hits.starts >> OFFSET_BITS, self.predicted)
+        return predictions(self.member, self.units(hits), hits.starts >> OFFSET_BITS, self.predicted)
 
     def keep(self, wanted: np.ndarray) -> None:
         self.hits = self.hits[np.flatnonzero(wanted)]

@@ -10,7 +10,7 @@ from annotator.blindness import hidden_from
 from annotator.models import Label, Member, Project, Unit
 from annotator.models.corpus import BLIND
 from annotator.schemes import ids_meaning, with_any_label
-from annotator.scoring import folded
+from mlcore.language.cleaning import folded
 
 SHOWN_CHARACTERS = 1000
 SEARCHED = 1000  # of the newest labelled units

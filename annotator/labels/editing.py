@@ -68,7 +68,7 @@ def bring_back(project: Project, label_id: int) -> None:
 def _changing(project: Project) -> Iterator[None]:
     """One change at a time. Votes are counted again wherever a label has come to mean something else."""
     with transaction.atomic():
-        Project.objects.select_for_update(no_key=True).values_list("pk").get(pk=project.pk)
+        project.lock()
         forget_labels(project)
         before = heirs(project.all_labels)
         try:

@@ -98,6 +98,10 @@ class Project(models.Model):
     def coded(self, label_ids: list[int]) -> list[str]:
         return sorted({self.codes[pk] for pk in label_ids if pk in self.codes})
 
+    def lock(self) -> None:
+        """Until the transaction ends, so that managers take turns. Labelling goes on."""
+        Project.objects.select_for_update(no_key=True).values_list("pk").get(pk=self.pk)
+
     def mark_changed(self) -> None:
         """Tell workers that what they remember of the corpus is out of date."""
         Project.objects.filter(pk=self.pk).update(revision=models.F("revision") + 1)

@@ -67,7 +67,7 @@ def assign(project: Project, documents: QuerySet[Document], users: Sequence[User
     load, assigned = {user.pk: 0 for user in users}, 0
     for batch in batches(list(documents.values_list("pk", flat=True)), 1000):
         units = Unit.objects.filter(document__in=batch, retired=False).values_list("document")
-        left = Count("pk", Q(free__gt=0) | ~Q(state=Unit.State.LABELLED))
+        left = Count("pk", Q(free__gt=0) | ~Q(state=Unit.State.LABELLED) & Q(wanted__gt=0))
         sizes = units.annotate(size=Count("pk"), left=left).filter(left__gt=0) if users else []
         rows = []
         for document, size, work in sorted(sizes, key=lambda row: (-row[2], row[0])):
@@ -76,7 +76,7 @@ def assign(project: Project, documents: QuerySet[Document], users: Sequence[User
                 load[user] += work
             assigned += 1
         with transaction.atomic():
-            Project.objects.select_for_update(no_key=True).values_list("pk").get(pk=project.pk)  # one manager at a time
+            project.lock()
             Assignment.objects.filter(document__in=batch).delete()
             insert(Assignment, ["project", "document", "user", "unit_count"], rows)
     RETRAIN.enqueue_once(project)

@@ -66,16 +66,23 @@ def apply(project: Project, progress: Progress = silent) -> None:
         progress(number / len(parts))
         with transaction.atomic():
             project.refresh_from_db(fields=PLAN)  # of two managers who save at once, the later one wins throughout
-            locked = with_plan(
-                Unit.objects.filter(pk__in=batch, retired=False, wanted__gt=0), project
-            ).select_for_update()
-            locked.filter(state=Unit.State.UNSEEN, free=F("wanted")).update(wanted=F("planned"), free=F("planned"))
-            replan_begun(project, list(locked.exclude(wanted=F("planned")).order_by("pk")))
+            part = Unit.objects.filter(pk__in=batch, retired=False, wanted__gt=0)
+            untouched = with_plan(part, project).filter(state=Unit.State.UNSEEN, free=F("wanted"))
+            untouched.update(wanted=F("planned"), free=F("planned"))
+            bring_to_plan(project, part)
     project.mark_changed()
     RETRAIN.enqueue_once(project)
 
 
-def replan_begun(project: Project, units: list[Unit]) -> None:
+def bring_to_plan(project: Project, units: QuerySet[Unit]) -> int:
+    """Inside a transaction, for units that the last plan passed by. Gives the number that changed."""
+    found = list(with_plan(units, project).exclude(wanted=F("planned")).select_for_update().order_by("pk"))
+    for batch in batches(found):
+        _replan_begun(project, batch)
+    return len(found)
+
+
+def _replan_begun(project: Project, units: list[Unit]) -> None:
     """Nobody who has answered a unit, or holds it, loses their place."""
     answers = defaultdict(list)
     for answer in Answer.objects.filter(unit__in=units).order_by("pk"):

@@ -11,6 +11,7 @@ from django.utils import timezone
 from annotator.models import Answer, Assignment, Batch, Document, Member, Project, Proposal, QueueEntry, Turn, Unit
 from annotator.models.corpus import Deletion
 from annotator.models.projects import INTERNAL
+from annotator.people.overlap import PLAN, bring_to_plan
 from annotator.resettling import resettle_units
 from annotator.tasks import ANALYSE, RETRAIN
 from annotator.trash import erasing
@@ -27,7 +28,7 @@ def deletions(project: Project) -> QuerySet[Deletion]:
 def delete(member: Member, document_id: int) -> Document:
     project = member.project
     with transaction.atomic():
-        _lock(project)
+        project.lock()
         document = get_object_or_404(Document.objects.of(project).defer("text"), pk=document_id)
         hidden = {"name": "trash", "unit": project.unit, "multi": project.multi, "deleted": timezone.now()}
         bin_project, _ = Project.objects.get_or_create(slug=bin_slug(project), defaults=hidden)
@@ -42,14 +43,16 @@ def delete(member: Member, document_id: int) -> Document:
 
 
 def restore(project: Project, document_id: int) -> Document:
-    """It returns to its place in the order of import. The scheme may have changed meanwhile."""
+    """It returns to its place in the order of import. The scheme and the plan of overlap may have changed meanwhile."""
     with transaction.atomic():
-        _lock(project)
+        project.lock()
         document = get_object_or_404(Document.objects.filter(deletion__batch__project=project), pk=document_id)
         _move(document, document.deletion.batch)
         document.deletion.delete()
         Assignment.objects.filter(document=document).exclude(user__member__project=project).delete()
         resettle_units(project, list(document.unit_set.values_list("pk", flat=True)))
+        project.refresh_from_db(fields=PLAN)
+        bring_to_plan(project, document.unit_set.filter(retired=False, wanted__gt=0))
         project.mark_changed()
     ANALYSE.enqueue_once(project)
     RETRAIN.enqueue_once(project)
@@ -62,13 +65,9 @@ def empty(project: Project) -> int:
     if not erasing.is_large(bins):
         return erasing.erase(Document.objects.filter(project__in=bins))
     with transaction.atomic():
-        _lock(project)
+        project.lock()
         erasing.abandon(bins)
         return deletions(project).delete()[0]
-
-
-def _lock(project: Project) -> None:
-    Project.objects.select_for_update(no_key=True).values_list("pk").get(pk=project.pk)
 
 
 def _move(document: Document, to: Batch) -> None:

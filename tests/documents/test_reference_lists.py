@@ -4,7 +4,9 @@ import pytest
 
 from annotator import reference_lists
 from annotator.models import Unit
+from annotator.people.assigning import assign
 from annotator.people.overlap import replan
+from annotator.progress import counts, people_counts
 from annotator.queue import lease_next
 from annotator.trash import documents as trash
 from mlcore.language.references import reference_lists as found_in
@@ -104,3 +106,10 @@ def test_the_model_spends_no_place_in_the_queue_on_a_list(load, project, work):
     load([{"text": ARTICLE, "split": "train"}], project=project)
     work()
     assert set(project.queueentry_set.values_list("unit__wanted", flat=True)) == {1}
+
+
+def test_a_list_is_no_part_of_the_work_that_progress_counts(load, project, manager):
+    summary = load(ARTICLE, "a.txt", project).summary
+    assign(project, project.document_set.all(), [manager.user])
+    work = summary["units"] - summary["reference_units"]
+    assert counts(manager.member)["units"] == people_counts(project)[0]["assigned"] == work

@@ -92,3 +92,15 @@ def test_a_split_unit_gets_suggestions_of_its_own(anna, fill, work):
     halves = anna.post(f"units/{item['unit']}/split/", at=item["words"][2][0]).json()["items"]
     work()
     assert all(anna.item(half["unit"])["suggestion"] for half in halves)
+
+
+def test_no_model_chooses_among_units_that_became_blind_after_it_met_them(project, fill, chief, work):
+    fill(6)
+    work()
+    assert set(QueueEntry.objects.values_list("reason", flat=True)) - {"random"}
+    chief.post("assignment/", overlap=1)
+    work()
+    assert not QueueEntry.objects.exclude(reason="random").exists()
+    chief.post("assignment/", overlap=0)
+    work()
+    assert QueueEntry.objects.count() == 12

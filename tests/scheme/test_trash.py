@@ -112,3 +112,14 @@ def test_erasing_a_project_removes_its_rows_and_files(fill, chief, manager, work
     assert manager.post("/api/trash/actions/erase/", {"confirm": "actions"}).status_code == 200
     assert not any(model.objects.exists() for model in (Project, Document, Answer, ModelVersion))
     assert not any(settings.MODELS_FOLDER.glob("*/*"))
+
+
+def test_a_document_that_comes_back_follows_the_overlap_planned_meanwhile(fill, anna, boris, chief):
+    fill(1)
+    answered, unseen = Unit.objects.order_by("pk")
+    anna.answer(answered.pk, "2.1")
+    chief.post(f"trash/documents/{answered.document_id}/")
+    chief.post("assignment/", overlap=1)
+    chief.post(f"trash/documents/{answered.document_id}/restore/")
+    assert list(Unit.objects.order_by("pk").values_list("wanted", "free")) == [(2, 1), (2, 2)]
+    assert [item["unit"] for item in boris.next(2)] == [unseen.pk]  # a researcher may have seen the first answer

@@ -77,7 +77,7 @@ def test_documents_splits_and_projects_are_kept_apart(add, researcher, outsider)
     assert outsider.get(PAGE).status_code == outsider.get(API + "search/").status_code == 404
 
 
-def test_predictions_filter_and_order_all_but_blind_and_unscored_units(add, project, annotator):
+def test_predictions_filter_and_order_all_but_blind_and_unscored_units(add, project, annotator, researcher):
     units = add("один|два|три|четыре|пять")
     assert hits(annotator, order="sure") == []
     ids = [label.pk for label in project.labels if label.code in ("1.1", "2.1")]
@@ -95,3 +95,9 @@ def test_predictions_filter_and_order_all_but_blind_and_unscored_units(add, proj
     assert hits(annotator, order="sure") == ["один", "три", "два"]
     suggestions = [line["suggestion"] for line in found(annotator)["results"]]
     assert [one and one["confidence"] for one in suggestions] == [0.9, 0.7, 0.8, None, None]
+
+    # The model learns what others answer, so its predictions would tell an annotator that.
+    answer(researcher, units[0], "2.1")
+    answer(annotator, units[1], "2.1")
+    assert (hits(annotator, predicted="2.1"), hits(researcher, predicted="2.1")) == (["два"], ["один", "два"])
+    assert found(annotator)["results"][0]["suggestion"] is None

@@ -7,6 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from annotator.importing import import_records
 from annotator.models import Document, Job, Unit
 from annotator.schemes import create_project
+from annotator.trash import documents as trash
 from mlcore.style.vowels import Statistics
 from tests.style.writing import records, text_in
 from tests.workbench.conftest import worker  # noqa: F401
@@ -57,6 +58,13 @@ def test_a_corpus_is_measured_on_request(project, researcher):
     assert len(researcher.get(PAGE).context["rows"]) == 3 and researcher.get(API).json()["factors"] is None
     import_records(project, records(1, first=1), "more")
     assert researcher.get(API).json()["stale"] and "data-start" in researcher.get(PAGE).text
+
+
+def test_a_measurement_is_stale_once_a_document_has_taken_anothers_place(project, measured, researcher):
+    assert not researcher.get(API).json()["stale"]
+    trash.delete(researcher.member, measured["short"])
+    import_records(project, [{"text": "Нет."}], "more")
+    assert researcher.get(API).json()["stale"]
 
 
 def test_the_factors_include_the_year_and_follow_the_choices(measured, researcher):
