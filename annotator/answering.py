@@ -14,7 +14,7 @@ from annotator.prepared import prepared, save
 from annotator.queue import LEASE
 from annotator.suggestions import opinion, pool_scores
 from annotator.tasks import RETRAIN
-from annotator.writing import writing
+from annotator.transactions import writing
 from mlcore.problem import Problem
 
 UNCHECKED = object()

@@ -13,7 +13,7 @@ from annotator.models import Answer, Member, Turn, Unit
 from annotator.models.corpus import BLIND
 from annotator.offers import Offer, Offers
 from annotator.prepared import prepared, save
-from annotator.writing import writing
+from annotator.transactions import writing
 
 LEASE = timedelta(minutes=15)
 RECHECK = {"state": Turn.State.LOOKED, "reason": "recheck"}  # a turn that waits for a second look; an answer ends it

@@ -1,6 +1,7 @@
 """Scoring the pool, and writing the head of the queue from the scores."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from django.db import transaction
@@ -12,7 +13,7 @@ from annotator.models import Answer, Assignment, ModelVersion, Project, QueueEnt
 from annotator.models.corpus import BLIND
 from annotator.offers import Offer
 from annotator.reference_lists import kept_out
-from annotator.snapshots import Corpus, Snapshot
+from annotator.snapshots import Corpus, Snapshot, corpus_of
 from annotator.suggestions import PoolScores, pool_scores
 from annotator.versions import loaded
 from mlcore.active.selection import choose
@@ -117,6 +118,22 @@ def in_assigned_documents(project: Project, unit_ids: list[int]) -> list[int]:
         return []
     units = Unit.objects.filter(Exists(Assignment.objects.filter(document=OuterRef("document"))))
     return [pk for batch in batches(unit_ids) for pk in units.filter(pk__in=batch).values_list("pk", flat=True)]
+
+
+def suggest(run: Run, units: list[int]) -> dict[int, Any]:
+    """Suggestions with their words, also for units that the last scoring did not reach."""
+    project, version = run.project, run.project.version
+    if version is None:
+        return {}
+    model = loaded(version.folder)
+    with corpus_of(project) as corpus:
+        examples = corpus.examples(sorted(units))
+        if not examples:
+            return {}
+        scores = model.score(list(examples.values()))
+        pool = PoolScores(np.array(list(examples)), scores, model.decide(scores), {})
+        explain(model, pool, examples)
+    return {unit: pool.suggestion(project, version, unit) for unit in examples}
 
 
 def explain(model: Model, pool: PoolScores, examples: dict[int, Example]) -> None:

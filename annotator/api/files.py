@@ -12,11 +12,11 @@ from rest_framework import serializers as fields
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotator import downloading, predictions, previewing, uploads
+from annotator import previewing, uploads
 from annotator.api import replies
 from annotator.api.base import body_of, project_route, query_of
 from annotator.api.jobs import job_json
-from annotator.exporting import CONTENTS
+from annotator.exporting import CONTENTS, downloading, predictions
 from annotator.formats import READERS, WRITERS
 from annotator.formats.columns import ROLES
 from annotator.formats.delimited import DELIMITERS, ONE_COLUMN

@@ -14,7 +14,7 @@ from django.utils import timezone
 from annotator.models import Job, Project, Worker
 from annotator.prepared import prepared
 from annotator.problems import restored
-from annotator.writing import writing
+from annotator.transactions import writing
 from mlcore.problem import Problem
 
 # Each lane has its own worker, so none waits for another. The figure is how often it looks for jobs, in seconds.

@@ -7,10 +7,10 @@ from django.shortcuts import render
 from django.urls import path, reverse
 from django.utils.translation import gettext as _
 
-from annotator import downloading, predictions
 from annotator.access import project_page
 from annotator.api import files as files_api
 from annotator.api.jobs import jobs_of
+from annotator.exporting import downloading, predictions
 from annotator.formats import WRITERS
 from annotator.formats.columns import SINGLE
 from annotator.formats.delimited import ONE_COLUMN

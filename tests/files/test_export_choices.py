@@ -115,7 +115,7 @@ def test_json_lines_load_in_pandas_with_readable_russian(load, exported):
 
 
 def test_predictions_cover_every_unit_and_come_back_as_suggestions(trained, load, monkeypatch):
-    monkeypatch.setattr("annotator.predictions.CHARACTERS_AT_ONCE", 40)
+    monkeypatch.setattr("annotator.exporting.predictions.CHARACTERS_AT_ONCE", 40)
     monkeypatch.setattr("annotator.exporting.DOCUMENTS_AT_ONCE", 5)
     call_command("export", trained.slug, content="predictions", stdout=(printed := io.StringIO()))
     records = list(map(json.loads, printed.getvalue().splitlines()))

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from annotator.models import Answer, Unit
 from annotator.prepared import prepared, save
-from annotator.writing import writing
+from annotator.transactions import writing
 
 
 def some_units(wanted, unwanted, start, *, count):

@@ -3,11 +3,11 @@ from argparse import ArgumentParser
 from typing import Any
 
 from annotator.exporting import CONTENTS, PARSED, Choice, export, unanalysed
+from annotator.exporting.predictions import Predictions
 from annotator.formats import WRITERS
 from annotator.jobs.running import run_here
 from annotator.management.base import KlauzaCommand, project_named
 from annotator.models.corpus import Split
-from annotator.predictions import Predictions
 from annotator.tasks import ANALYSE, PREDICT_ALL
 from mlcore.problem import Problem
 

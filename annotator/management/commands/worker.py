@@ -16,7 +16,7 @@ from annotator.models import Worker
 from mlcore.problem import Problem
 
 # Loaded ahead in the lanes where someone waits for the first job.
-PRELOADED = {"short": "annotator.training", "interactive": "annotator.predicting"}
+PRELOADED = {"short": "annotator.training", "interactive": "annotator.ranking"}
 
 
 class Command(KlauzaCommand):

@@ -8,8 +8,8 @@ from django.db.models import QuerySet
 from annotator import exporting
 from annotator.blindness import give_up, hidden_units, look_at_all
 from annotator.exporting import Choice
+from annotator.exporting.predictions import Predictions
 from annotator.models import Member, Unit
-from annotator.predictions import Predictions
 
 
 def outlook(member: Member, content: str = "", split: str = "") -> dict[str, Any]:
