@@ -180,6 +180,8 @@ def why(project: Project, unit: Unit, turn: Turn | None) -> str:
     reason = (unit.split if unit.split == "test" else "overlap") if unit.blind else given
     if unit.unaided(project):  # the true reason may name the label that the model has in mind
         reason = "unaided"
+    if given == "recheck":  # it betrays nothing, and without it an answered unit comes back unexplained
+        reason = given
     label = next((label.title for label in project.all_labels if turn and label.pk == turn.reason_label), "")
     return gettext(REASONS[reason]).format(label=label) if REASONS[reason] else ""
 

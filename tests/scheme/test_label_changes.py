@@ -93,6 +93,14 @@ def test_a_new_label_is_unknown_until_its_author_rechecks(unit, anna, boris, chi
     assert chief.post(f"labels/{added}/recheck/").json()["sent"] == 0
 
 
+def test_a_recheck_says_what_it_is_on_a_blind_unit_too(unit, anna, chief, ids):
+    Unit.objects.filter(pk=unit).update(split="test")
+    anna.answer(unit, "2.1")
+    chief.post(f"labels/{ids['2.1']}/recheck/", scope="given")
+    [item] = anna.next()
+    assert (item["blind"], item["why"]) == (True, "Sent for a recheck")
+
+
 def test_a_page_opened_before_a_label_was_added_leaves_it_unknown(unit, anna, chief, ids):
     chief.post("labels/", code="4.1")
     anna.answer(unit, "2.1", newest_label=max(ids.values()))
