@@ -42,7 +42,10 @@ async function mount(card) {
   const plot = frame.firstElementChild;
   const sheet = card.querySelector(".figure-table");
   const leadOf = (event) => figure.leads[event.points[0].customdata];
-  const redraw = () => frame.hidden || draw(plot, figure, Math.max(frame.clientWidth, figure.min_width));
+  const redraw = () => {
+    frame.tabIndex = frame.clientWidth < figure.min_width ? 0 : -1; // so that the keyboard can scroll it
+    return frame.hidden || draw(plot, figure, Math.max(frame.clientWidth, figure.min_width));
+  };
 
   await redraw();
   plot.on("plotly_click", (event) => follow(leadOf(event)));
