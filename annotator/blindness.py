@@ -19,7 +19,7 @@ def hidden_units(member: Member) -> QuerySet[Unit]:
 def is_hidden(member: Member) -> Q:
     """With the retired units that they were cut from, whose answers speak of the same words."""
     successors = Unit.objects.filter(ahead_of(member), same_words(), retired=False)
-    return ahead_of(member) | Q(retired=True) & Exists(successors)
+    return ahead_of(member) | Q(retired=True) & Q(Exists(successors))
 
 
 def same_words() -> Q:

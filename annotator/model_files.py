@@ -54,6 +54,13 @@ def sweep() -> None:
             mark.unlink(missing_ok=True)
 
 
+def remove_earlier(result: Path) -> None:
+    """A job's result is named "PROJECT-…", and takes the place of the project's others in its folder."""
+    for earlier in set(result.parent.glob(result.name.partition("-")[0] + "-*")) - {result}:
+        with suppress(OSError):  # Windows keeps a file that is being downloaded
+            earlier.unlink()
+
+
 def flush(folder: Path) -> None:
     """Windows syncs only what is open for writing, and cannot open a folder."""
     files = [(file, os.O_RDWR) for file in folder.iterdir()]

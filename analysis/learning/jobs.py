@@ -8,6 +8,7 @@ import orjson
 from analysis.comparison.measures import MEASURES, estimate, measured, samples
 from analysis.learning import review, shares
 from annotator.jobs.running import Run
+from annotator.model_files import remove_earlier
 from annotator.models import Project
 from annotator.scoring import MIN_TEST_ANSWERS, provenance, unseen_rows
 from annotator.snapshots import corpus_of
@@ -134,6 +135,4 @@ def find_suspects(run: Run) -> None:
     path.write_bytes(orjson.dumps({name: list(map(finding, rows[:LONGEST_LIST])) for name, rows in lists.items()}))
     with run.publishing() as result:
         result["n"] = len(data)
-    for old in path.parent.glob(f"{project.pk}-*.json"):
-        if old != path:
-            old.unlink(missing_ok=True)
+    remove_earlier(path)

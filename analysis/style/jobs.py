@@ -8,6 +8,7 @@ import numpy as np
 from analysis.style.corpus import COLUMNS, table_file
 from annotator import problems
 from annotator.jobs.running import Run
+from annotator.model_files import remove_earlier
 from annotator.models import Document
 from mlcore.batching import by_size
 from mlcore.style.reading import builtin_model, verdict
@@ -74,6 +75,4 @@ def measure(run: Run) -> None:
     np.savez(path, ids=ids, table=table)
     with run.publishing() as result:
         result["documents"] = len(ids)
-    for old in path.parent.glob(f"{run.project.pk}-*.npz"):
-        if old != path:
-            old.unlink(missing_ok=True)
+    remove_earlier(path)

@@ -45,4 +45,4 @@ def _withheld(member: Member) -> Q:
     own = Answer.objects.filter(user=member.user, adjudicated=False)
     replaced = Exists(own.filter(unit=OuterRef("unit"), pk__gt=OuterRef("pk")))
     labelled_it = Exists(own.filter(~replaced, unit=OuterRef("pk"), state=Answer.State.LABELLED))
-    return withheld | Q(state=Unit.State.LABELLED) & ~labelled_it
+    return withheld | Q(~labelled_it, state=Unit.State.LABELLED)

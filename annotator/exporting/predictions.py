@@ -1,7 +1,6 @@
 """Predictions for all of a project's units: a job works them out, and an export reads them with no model loaded."""
 
 from bisect import bisect_left, bisect_right
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from django.conf import settings
 from django.db.models import Count, Sum
 
 from annotator.jobs.running import Run
+from annotator.model_files import remove_earlier
 from annotator.models import Document, Job, ModelVersion, Project, Unit
 from annotator.tasks import PREDICT_ALL
 from mlcore.problem import Problem
@@ -105,9 +105,7 @@ def predict_all(run: Run) -> dict[str, Any]:
             corpus.tidy()
             done += sum(lengths.values())
             run.progress(done / max(total, done))
-    for earlier in set(path.parent.glob(f"{project.pk}-*")) - {path}:
-        with suppress(OSError):  # Windows keeps a file that is being downloaded
-            earlier.unlink()
+    remove_earlier(path)
     return result
 
 

@@ -37,7 +37,7 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor, gelu: bool = False) -> Tenso
     if onednn and not (x.requires_grad or weight.requires_grad):
         if weight not in _reordered:
             _reordered[weight] = torch.ops.mkldnn._reorder_linear_weight(weight, TOKENS)
-        then = ("gelu", [], "none") if gelu else ("none", [], "")
+        then: tuple[str, list[float], str] = ("gelu", [], "none") if gelu else ("none", [], "")
         return torch.ops.mkldnn._linear_pointwise(x, _reordered[weight], bias, *then)
     product = _OneDnnLinear.apply if onednn and x.dtype == torch.float32 else functional.linear
     return functional.gelu(product(x, weight, bias)) if gelu else product(x, weight, bias)
