@@ -27,7 +27,7 @@ def texts_behind(client, figure, *cells, page=1):
 
 def test_an_empty_dashboard_offers_the_next_step(manager, researcher, add):
     assert "Import texts" in manager.get(DASHBOARD).text
-    assert "Ask a manager" in researcher.get(DASHBOARD).text
+    assert "A manager of the project imports them" in researcher.get(DASHBOARD).text
     add(range(3))
     assert "Train the model" in researcher.get(DASHBOARD).text
 
