@@ -55,10 +55,11 @@ class Corpus:
         self.documents: dict[int, Resident] = {}
         self.known: dict[int, Example] = {}
         self.blind: set[int] = set()
+        self.needed: set[int] = set()  # the documents that the present job has asked for
         self.pools: dict[tuple[int, bool], tuple[float, list[int]]] = {}
 
     def refresh(self, project: Project) -> None:
-        self.project = project
+        self.project, self.needed = project, set()
         revision, deleted = Project.objects.values_list("revision", "deleted").get(pk=project.pk)
         if deleted:
             raise in_trash(project.slug)
@@ -79,7 +80,8 @@ class Corpus:
             del self.known[unit]
 
     def load(self, document_ids: Iterable[int]) -> None:
-        for batch in batches(sorted(set(document_ids) - self.documents.keys())):
+        self.needed.update(asked := set(document_ids))
+        for batch in batches(sorted(asked - self.documents.keys())):
             rows = Document.objects.filter(pk__in=batch).values_list("pk", "revision", "text", "storedparse__data")
             fresh = {
                 pk: Resident(corpus.Document(text, [], partial(parse.load, bytes(data)) if data else None), recuts, [])
@@ -158,7 +160,7 @@ class Corpus:
             size += length
         return chosen
 
-    def tidy(self) -> None:
+    def tidy(self, recurring: bool = False) -> None:
         """Store new parses and keep all of them packed, which takes a twentieth of the memory."""
         dumps = {}
         for pk, resident in self.documents.items():
@@ -169,7 +171,9 @@ class Corpus:
             document.known_parse = None
         store_dumps(dumps)
         if sum(len(resident.document.text) for resident in self.documents.values()) > RESIDENT_CHARACTERS:
-            self.documents, self.known, self.pools = {}, {}, {}
+            self.pools = {}
+            for pk in self.documents.keys() - (self.needed if recurring else set()):
+                self.forget(pk)
 
 
 @lru_cache(maxsize=3)
@@ -178,8 +182,9 @@ def resident_corpus(project_id: int, created: datetime) -> Corpus:
 
 
 @contextmanager
-def corpus_of(project: Project) -> Iterator[Corpus]:
+def corpus_of(project: Project, recurring: bool = False) -> Iterator[Corpus]:
+    """A corpus that has grown too large is let go, except for what a `recurring` job will need again."""
     resident = resident_corpus(project.pk, project.created)
     resident.refresh(project)
     yield resident
-    resident.tidy()
+    resident.tidy(recurring)

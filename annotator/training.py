@@ -31,7 +31,7 @@ LIBRARIES = ["klauza", "numpy", "scipy", "scikit-learn", "torch", "slovnet", "py
 def retrain(run: Run) -> None:
     """After new answers or texts: a new quick model, a fresh head of the queue, and slower models when due."""
     project = run.project
-    with corpus_of(project) as corpus:
+    with corpus_of(project, recurring=True) as corpus:
         answers = corpus.labelled("train")
         if len(answers.data) and project.labels:
             fit(run, corpus, answers, "quick", {}, automatic=True)

@@ -2,8 +2,10 @@
 
 import pytest
 
+from analysis.agreement import measuring
 from analysis.counts import tally
 from analysis.learning import overview
+from annotator import snapshots
 from annotator.importing import import_records
 from annotator.models import Answer, Document, Project, Unit
 from annotator.people import assigning, overlap
@@ -82,6 +84,31 @@ def test_shares_that_miss_some_answers_say_so_and_are_counted_again(researcher, 
     assert learning() == (True, 9, 9)
     project.label_set.filter(code="reasoning").update(code="argument")
     assert learning() == (False, 0, None)
+
+
+def test_a_reports_agreement_is_kept_until_its_answers_or_units_change(manager, project, monkeypatch):
+    monkeypatch.setattr(measuring, "FEW_ANSWERS", 2)
+    both = [{"annotator": name, "labels": ["reasoning"]} for name in ("anna", "boris")]
+    add(project, [20, 21], answers=both)
+    last = Answer.objects.latest("pk").pk
+
+    def summary(until):
+        return measuring.reported(Project.objects.get(slug="actions"), until).summary
+
+    first = summary(last)
+    assert (first["units"], summary(last)["measured"]) == (2, first["measured"])
+    assert summary(last - 1)["units"] == 1
+    assert summary(last)["units"] == 2
+    post(manager, f"{API}trash/documents/{Document.objects.get(name='d20').pk}/")
+    assert summary(last)["units"] == 1
+
+
+def test_retraining_keeps_the_labelled_texts_of_a_corpus_that_is_too_large_to_hold(project, work, monkeypatch):
+    monkeypatch.setattr(snapshots, "RESIDENT_CHARACTERS", 10)
+    work()
+    with snapshots.corpus_of(project) as corpus:
+        assert {x.document.text for x in corpus.documents.values()} >= {f"Текст номер {n}." for n in range(8)}
+    assert not corpus.documents
 
 
 def test_unseen_units_are_counted_on_each_side(project):

@@ -55,7 +55,7 @@ class Sample:
 
 
 def answers_of(project: Project, until: int | None) -> QuerySet[Answer]:
-    answers = Answer.objects.filter(project=project, unit__in=Unit.objects.live(project))
+    answers = Answer.objects.filter(project=project, unit__retired=False, unit__batch__published=True)
     return answers if until is None else answers.filter(pk__lte=until)
 
 

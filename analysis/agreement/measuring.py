@@ -26,6 +26,7 @@ FEW_ANSWERS, FEW_PEOPLE, FEW_LABELS = 4000, 6, 20
 LONGEST_ANSWER = 600  # seconds; the rest was a break
 HABITS = 15
 CONFUSIONS = 200
+REPORT = "-report"  # ends the name of the file that reports read
 
 
 @dataclass
@@ -38,7 +39,7 @@ class Study:
 
 def measured(project: Project, until: int | None = None) -> Study:
     """Of the answers up to the one whose id is `until`."""
-    summary: dict[str, Any] = {"stamp": stamp(project), "measured": timezone.now().isoformat()}
+    summary: dict[str, Any] = {"stamp": stamp(project, until), "measured": timezone.now().isoformat()}
     sample = sample_of(project, until)
     ratings = sample.ratings
     summary |= {
@@ -88,12 +89,12 @@ def pace(project: Project, until: int | None) -> list[dict[str, Any]]:
     return people
 
 
-def study_file(project: Project) -> Path:
-    return settings.MODELS_FOLDER / "agreement" / f"{project.pk}-{project.created:%Y%m%d%H%M%S%f}.npz"
+def study_file(project: Project, use: str) -> Path:
+    return settings.MODELS_FOLDER / "agreement" / f"{project.pk}-{project.created:%Y%m%d%H%M%S%f}{use}.npz"
 
 
-def keep(project: Project, study: Study) -> Study:
-    file = study_file(project)
+def keep(project: Project, study: Study, use: str = "") -> Study:
+    file = study_file(project, use)
     file.parent.mkdir(parents=True, exist_ok=True)
     draft = file.with_stem(f"{file.stem}-{uuid4().hex}")
     np.savez(draft, summary=np.frombuffer(orjson.dumps(study.summary), np.uint8), differences=study.differences.rows)
@@ -101,12 +102,22 @@ def keep(project: Project, study: Study) -> Study:
     return study
 
 
-def kept(project: Project) -> Study | None:
+def kept(project: Project, use: str = "") -> Study | None:
     try:
-        with np.load(study_file(project)) as file:
+        with np.load(study_file(project, use)) as file:
             return Study(orjson.loads(file["summary"].tobytes()), Differences(file["differences"]))
     except FileNotFoundError:
         return None
+
+
+def reported(project: Project, until: int) -> Study:
+    """For a model's report. Of many answers, the last measurement is kept, and the page's serves if it is the same."""
+    then = stamp(project, until)
+    if then["answers"] <= FEW_ANSWERS:
+        return measured(project, until)
+    studies = (kept(project, use) for use in (REPORT, ""))
+    same = next((study for study in studies if study and study.summary["stamp"] == then), None)
+    return same or keep(project, measured(project, until), REPORT)
 
 
 def measure(run: Run) -> None:

@@ -23,9 +23,10 @@ def to_follow(project: Project, task: Task) -> Job | None:
     return job if job and job.state not in (Job.State.DONE, Job.State.CANCELLED) else None
 
 
-def stamp(project: Project) -> dict[str, Any]:
-    """Changes with the answers, the units and the scheme."""
-    answers = Answer.objects.filter(project=project).aggregate(last=Max("pk"), answers=Count("pk"))
+def stamp(project: Project, until: int | None = None) -> dict[str, Any]:
+    """Changes with the answers, up to the one whose id is `until`, and with the units and the scheme."""
+    given = Answer.objects.filter(project=project)
+    answers = (given if until is None else given.filter(pk__lte=until)).aggregate(last=Max("pk"), answers=Count("pk"))
     scheme = [[label.pk, label.retired, label.merged_into_id] for label in project.all_labels]
     return answers | {"revision": project.revision, "scheme": scheme, "multi": project.multi}
 

@@ -12,7 +12,7 @@ from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
 from analysis import counts
-from analysis.agreement.measuring import measured
+from analysis.agreement.measuring import reported
 from analysis.agreement.showing import Shown
 from analysis.curve import curve_figure
 from analysis.figures import Figure
@@ -20,7 +20,8 @@ from analysis.quality import quality_figures
 from analysis.report.scores import tables
 from analysis.tuning import epochs_figure
 from analysis.versions import saved
-from annotator.models import Document, ModelVersion, Project
+from annotator.models import ModelVersion, Project
+from annotator.progress import document_total
 
 STYLES = ["css/base.css", "css/analysis.css", "css/agreement.css", "css/report.css"]
 DRAWN = ["name", "title", "note", "caveat", "traces", "layout", "min_width"]
@@ -30,7 +31,7 @@ def report(project: Project, version: ModelVersion) -> str:
     """In the active language. It holds no text of the corpus."""
     about = saved(version)
     training = about.get("report", {})
-    agreement = Shown(project, measured(project, until=version.snapshot["last_answer"]))
+    agreement = Shown(project, reported(project, until=version.snapshot["last_answer"]))
     plain = {name: value for name, value in training.items() if not isinstance(value, list | dict)}
     learning = [epochs_figure(training) if training.get("curve") else None, curve_figure(project, until=version.pk)]
     shared = agreement.summary["units"]
@@ -78,7 +79,7 @@ def corpus(project: Project) -> dict[str, Any]:
     named = {label.code: label for label in project.labels} | {None: None}
     labels = [(label, [tally.labels[x, code] for x in counts.SPLITS]) for code, label in named.items()]
     return {
-        "documents": Document.objects.of(project).count(),
+        "documents": document_total(project),
         "tally": tally,
         "splits": counts.SPLITS.values(),
         "stages": [(title, sizes) for title, sizes in stages if any(sizes)],

@@ -130,7 +130,7 @@ def answers(request: Request, member: Member) -> Response:
 def suggestions(request: Request, member: Member) -> Response:
     """The newest suggestions for these units."""
     project = member.project
-    units = list(Unit.objects.live(project).filter(pk__in=body_of(request)["units"]))
+    units = list(Unit.objects.among(project, body_of(request)["units"]).filter(retired=False))
     found: dict[str, Suggestion | None] = {str(unit.pk): None for unit in units}
     sight = items.Sight(member, units)
     units = [unit for unit in units if not sight.echoes_others(unit)]

@@ -8,6 +8,7 @@ from annotator.batches import batches
 from annotator.consensus import standing_in
 from annotator.models import Answer, Label, Member, Project, Turn
 from annotator.queue import RECHECK
+from annotator.rows import id_list
 from annotator.schemes import ids_meaning, with_any_label
 from mlcore.problem import Problem
 
@@ -39,7 +40,12 @@ def send_for_recheck(member: Member, label: Label, scope: str, reviewer: str = "
     if reviewer:
         turns, left = turns | {(unit, people[reviewer]) for unit in left}, set()
     with transaction.atomic():
-        for batch in batches(sorted(turns)):
+        missing = set(turns)
+        for person in {user for _, user in turns}:  # one statement for most, as an answer has its turn
+            had = Turn.objects.filter(user=person, unit__in=id_list(unit for unit, user in turns if user == person))
+            missing.difference_update(had.values_list("unit", "user"))
+            had.update(reason_label=label.pk, expires=None, **RECHECK)
+        for batch in batches(sorted(missing)):
             Turn.objects.bulk_create(
                 (Turn(project=project, unit_id=u, user_id=user, reason_label=label.pk, **RECHECK) for u, user in batch),
                 update_conflicts=True,

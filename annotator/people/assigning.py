@@ -15,7 +15,7 @@ from django.db.models.lookups import IRegex
 from annotator.batches import batches
 from annotator.browsing.columns import column
 from annotator.models import Assignment, Document, Project, Unit
-from annotator.progress import document_counts, document_pages
+from annotator.progress import document_counts, document_pages, document_total
 from annotator.rows import insert
 from annotator.tasks import RETRAIN
 from mlcore.problem import Problem
@@ -49,6 +49,11 @@ def pages(project: Project, size: int, **filters: Any) -> Paginator:
     """Of the ids of the `matching` documents, which are read through once."""
     if not any(filters.values()):
         return document_pages(project, size)
+    if [name for name, value in filters.items() if value] == ["unassigned"]:
+        found = Paginator(matching(project, **filters).values_list("pk", flat=True), size)
+        assigned = Assignment.objects.filter(project=project).values("document").distinct()
+        found.count = document_total(project) - assigned.count()
+        return found
     return Paginator(np.sort(column(matching(project, **filters).order_by())).tolist(), size)
 
 

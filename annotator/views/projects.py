@@ -4,7 +4,7 @@ from django import forms
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import BadRequest
 from django.db import transaction
-from django.db.models import Prefetch, prefetch_related_objects
+from django.db.models import prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext
@@ -35,7 +35,9 @@ class ProjectForm(forms.Form):
 @login_required
 def projects(request: HttpRequest) -> HttpResponse:
     own = list(projects_of(request.user).order_by("pk"))
-    prefetch_related_objects(own, Prefetch("label_set", to_attr="all_labels"))
+    prefetch_related_objects(own, "label_set")
+    for project in own:
+        project.all_labels = list(project.label_set.all())
     found = list(zip(own, unit_counts_of(own), strict=True))
     return render(request, "annotator/projects.html", {"projects": found, "deleted": deleted_projects(request.user)})
 

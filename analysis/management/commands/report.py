@@ -5,7 +5,6 @@ from typing import Any
 from django.conf import settings
 from django.utils import translation
 
-from analysis.report.document import report
 from annotator.management.base import KlauzaCommand, project_named
 from annotator.versions import trained_version
 from mlcore.model import MODELS
@@ -23,6 +22,8 @@ class Command(KlauzaCommand):
         )
 
     def handle(self, project: str, model: str, language: str, **_: Any) -> None:
+        from analysis.report.document import report
+
         found = project_named(project)
         with translation.override(language):
             self.stdout.write(report(found, trained_version(found, model)))
