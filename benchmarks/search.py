@@ -5,28 +5,22 @@ python -m benchmarks.search DATA_FOLDER [HOME_FOLDER]
 A home folder that is given keeps the project, `big`, and a later run uses it again.
 """
 
-import os
-import random
 import re
 import statistics
 import sys
 import time
 from collections.abc import Callable
 from functools import partial
-from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import django
 import numpy as np
 
-from benchmarks.data import read_records
+from benchmarks import projects
 
 CLAUSES = 1_000_000
-LABELLED_SHARE = 0.1
 SCORED = 70_000  # about as many as the quick model scores after each training
-CLAUSE = re.compile(r"\S.{0,25}[^,.;:!?]*.?", re.DOTALL)
 SEARCHES = [
     "q=гипотеза",
     "q=и",
@@ -50,51 +44,13 @@ SEARCHES = [
 
 
 def build(folder: Path) -> None:
-    """The articles repeat, cut at punctuation. Answers and the model's scores are drawn at random."""
-    from django.contrib.auth.models import User
-    from django.db import connection, transaction
-    from django.utils import timezone
-
-    from annotator.models import Answer, Batch, Document, Member, ModelVersion, Turn, Unit
-    from annotator.rows import insert
-    from annotator.schemes import create_project
+    """The model's scores are drawn at random."""
+    from annotator.models import ModelVersion, Unit
     from annotator.suggestions import PoolScores
 
-    project, draw = create_project("big", preset="actions"), random.Random(0)
-    anna, linguist = (User.objects.create_user(name) for name in ("anna", "linguist"))
-    Member.objects.create(project=project, user=anna, role="annotator")
-    Member.objects.create(project=project, user=linguist, role="manager")
-    batch = Batch.objects.create(project=project, name="big", published=True)
-    labels = [label.pk for label in project.labels]
-    texts = [record["text"] for record in read_records(folder, "articles")]
-    fields = "project batch document start end sentence split group retired order wanted free state labels"
-    fields += " newest_label model_labelled disputed"
-    with transaction.atomic():
-        for text, spans in cycle((text, [clause.span() for clause in CLAUSE.finditer(text)]) for text in texts):
-            split = "test" if draw.random() < 0.15 else "train"
-            about = {"name": f"article-{batch.document_count}", "length": len(text), "fingerprint": batch.unit_count}
-            pk = Document.objects.create(project=project, batch=batch, text=text, split=split, **about).pk
-            rows = []
-            for start, end in spans[: CLAUSES - batch.unit_count]:
-                labelled = draw.random() < LABELLED_SHARE
-                state = (0, "labelled", f"[{draw.choice(labels)}]") if labelled else (1, "unseen", None)
-                unit = (project.pk, batch.pk, pk, start, end, start, split, pk, 0, draw.getrandbits(31), 1)
-                rows.append((*unit, *state, labels[-1], 0, int(labelled and draw.random() < 0.05)))
-            insert(Unit, fields.split(), rows)
-            batch.document_count, batch.unit_count = batch.document_count + 1, batch.unit_count + len(rows)
-            if batch.unit_count == CLAUSES:
-                break
-        batch.save()
-        done = list(Unit.objects.filter(state="labelled").values_list("pk", "labels"))
-        now = connection.ops.adapt_datetimefield_value(timezone.now())
-        fields = (
-            "unit key labels project user annotator state source adjudicated newest_label spans note reason created"
-        )
-        same = (project.pk, anna.pk, "anna", "labelled", "here", 0, labels[-1], "[]", "", "", now)
-        insert(Answer, fields.split(), [(pk, str(pk), str(own), *same) for pk, own in done])
-        turns = [(pk, project.pk, anna.pk, "answered", "") for pk, _ in done]
-        insert(Turn, ["unit", "project", "user", "state", "reason"], turns)
-    about = {"settings": {}, "seed": 0, "libraries": {}, "snapshot": {"train": len(done)}, "seconds": 0}
+    project = projects.filled("big", list(map(projects.cut, projects.articles(folder))), CLAUSES)
+    labels, answers = [label.pk for label in project.labels], Unit.objects.filter(state="labelled").count()
+    about = {"settings": {}, "seed": 0, "libraries": {}, "snapshot": {"train": answers}, "seconds": 0}
     project.version = ModelVersion.objects.create(project=project, kind="quick", label_ids=labels, **about)
     project.save()
     project.version.folder.mkdir(parents=True)
@@ -109,32 +65,22 @@ def timed(call: Callable[[], Any]) -> tuple[Any, int]:
 
 
 def measure(folder: Path) -> None:
-    from django.contrib.auth.models import User
-    from django.core.management import call_command
     from django.db import transaction
-    from django.test import Client
 
-    from annotator.jobs.running import perform
-    from annotator.models import Document, Job, Project, Unit
+    from annotator.models import Document, Project, Unit
     from annotator.tasks import INDEX
 
-    call_command("migrate", verbosity=0)
     if not Project.objects.filter(slug="big").exists():
         build(folder)
         INDEX.enqueue_once(Project.objects.get(slug="big"))
-        start = time.perf_counter()
-        while job := Job.objects.filter(state=Job.State.QUEUED).first():
-            perform(job.pk)
-        print(f"indexing: {time.perf_counter() - start:.0f} s")
+        print(f"indexing: {projects.work()[INDEX.name]:.0f} s")
 
     def scan(word: str) -> int:
         pattern = re.compile(rf"{word}(?<![\w-]{word})(?![\w-])")
         texts = Document.objects.values_list("text", flat=True).iterator()
         return sum(len(pattern.findall(text.lower().replace("ё", "е"))) for text in texts)
 
-    clients = {name: Client(SERVER_NAME="localhost") for name in ("linguist", "anna")}
-    for name, client in clients.items():
-        client.force_login(User.objects.get(username=name))
+    clients = {name: projects.client_of(name) for name in ("linguist", "anna")}
 
     def report(name: str, query: str, runs: int = 3) -> None:
         page = partial(clients[name].get, f"/projects/big/search/?{query}")
@@ -166,6 +112,5 @@ def measure(folder: Path) -> None:
 
 if __name__ == "__main__":
     with TemporaryDirectory() as temporary:
-        os.environ |= {"KLAUZA_HOME": (sys.argv[2:] or [temporary])[0], "DJANGO_SETTINGS_MODULE": "klauza.settings"}
-        django.setup()
+        projects.open_home((sys.argv[2:] or [temporary])[0])
         measure(Path(sys.argv[1]))

@@ -3,8 +3,6 @@
 python -m benchmarks.team
 """
 
-import os
-import random
 import statistics
 import tempfile
 import time
@@ -12,33 +10,12 @@ import uuid
 from collections.abc import Callable
 from typing import Any
 
-DOCUMENTS, CLAUSES, LABELLED_DOCUMENTS = 10_000, 100, 200
+from benchmarks import projects
+
+DOCUMENTS, CLAUSES = 10_000, 100
 CLAUSE = "Морфема — это часть слова. "
 ROUNDS = 20
 API = "/api/projects/bench/"
-
-
-def filled_project() -> Any:
-    """Rows are written directly: the import has its own benchmark."""
-    from django.db import transaction
-
-    from annotator.models import Batch, Document, Unit
-    from annotator.rows import insert
-    from annotator.schemes import create_project
-
-    project, draw, size = create_project("bench", preset="actions"), random.Random(0), len(CLAUSE)
-    batch = Batch.objects.create(project=project, published=True, unit_count=DOCUMENTS * CLAUSES)
-    text = {"text": CLAUSE * CLAUSES, "length": size * CLAUSES, "split": "train", "fingerprint": 0}
-    same = {"project": project.pk, "batch": batch.pk, "split": "train", "group": 0, "retired": 0, "wanted": 1}
-    same |= {"newest_label": 0, "model_labelled": 0, "disputed": 0}
-    fields = [*same, "document", "start", "end", "sentence", "order", "state", "free"]
-    with transaction.atomic():
-        made = (Document(project=project, batch=batch, name=f"d{n}", **text) for n in range(DOCUMENTS))
-        for n, document in enumerate(Document.objects.bulk_create(made)):
-            state = ("labelled", 0) if n < LABELLED_DOCUMENTS else ("unseen", 1)
-            places = [(at, at + size - 1, at, draw.getrandbits(31)) for at in range(0, size * CLAUSES, size)]
-            insert(Unit, fields, [(*same.values(), document.pk, *place, *state) for place in places])
-    return project
 
 
 def timed(name: str, action: Callable[[], Any], rounds: int = 1) -> None:
@@ -51,16 +28,12 @@ def timed(name: str, action: Callable[[], Any], rounds: int = 1) -> None:
 
 
 def main() -> None:
-    from django.contrib.auth.models import User
-    from django.test import Client
+    from annotator.models import Project
+    from annotator.people.overlap import apply
 
-    from annotator.models import Member
-
-    project, clients = filled_project(), {}
-    for name in ("anna", "boris"):
-        user = Member.objects.create(project=project, user=User.objects.create_user(name), role="manager").user
-        clients[name] = Client(SERVER_NAME="localhost")
-        clients[name].force_login(user)
+    text = projects.Text(CLAUSE * CLAUSES, [(n * len(CLAUSE), (n + 1) * len(CLAUSE) - 1) for n in range(CLAUSES)])
+    projects.filled("bench", [text], DOCUMENTS * CLAUSES, labelled=0.02, twice=0)
+    clients = {name: projects.client_of(name) for name in projects.PEOPLE}
 
     def post(name: str, route: str, **body: Any) -> Any:
         reply = clients[name].post(API + route, body, content_type="application/json")
@@ -74,22 +47,18 @@ def main() -> None:
             post(name, "answers/", unit=item["unit"], labels=["2.1"], key=str(uuid.uuid4()))
 
     timed("next and save, nothing assigned", lambda: label("anna"), ROUNDS)
-    timed("assign every document", lambda: post("anna", "assignment/documents/", matching={}, people=["anna"]))
+    timed("assign every document", lambda: post("linguist", "assignment/documents/", matching={}, people=["anna"]))
     timed("next and save, the assignee", lambda: label("anna"), ROUNDS)
     timed("next, when all is kept for another", lambda: label("boris", 0), ROUNDS)
-    post("anna", "assignment/documents/", matching={"search": f"d{DOCUMENTS - 1}"}, people=[])
+    post("linguist", "assignment/documents/", matching={"search": f"d{DOCUMENTS - 1}"}, people=[])
     timed("next and save, one common document left", lambda: label("boris"), ROUNDS)
-    timed("the Assignment page", lambda: clients["anna"].get("/projects/bench/assignment/"), 5)
-    timed("apply a 10% overlap", lambda: post("anna", "assignment/", overlap=0.1))
+    timed("the Assignment page", lambda: clients["linguist"].get("/projects/bench/assignment/"), 5)
+    timed("save a 10% overlap", lambda: post("linguist", "assignment/", overlap=0.1))
+    timed("apply it, as a worker does", lambda: apply(Project.objects.get(slug="bench")))
     timed("next and save, overlap places only", lambda: label("boris"), ROUNDS)
 
 
 if __name__ == "__main__":
-    import django
-    from django.core.management import call_command
-
     with tempfile.TemporaryDirectory() as home:
-        os.environ |= {"KLAUZA_HOME": home, "DJANGO_SETTINGS_MODULE": "klauza.settings"}
-        django.setup()
-        call_command("migrate", verbosity=0)
+        projects.open_home(home)
         main()
