@@ -1,4 +1,4 @@
-"""Which words, pairs and triples a model's probability rests on. docs/ablation.md gives the rules."""
+"""Which words, pairs and triples a model's probability rests on. docs/methods.md gives the rules."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, pairwise

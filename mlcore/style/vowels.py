@@ -1,6 +1,6 @@
 """A text's vowel statistics: χ² of triples, its deviation over fragments, and the random walk.
 
-The scales of χ², c and RC are reconstructions: see docs/style.md.
+The scales of χ², c and RC are reconstructions: see docs/methods.md.
 """
 
 from dataclasses import dataclass
