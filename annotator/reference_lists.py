@@ -14,7 +14,7 @@ from django.db.models import F, Q, QuerySet
 
 from annotator.batches import batches
 from annotator.models import Document, Project, Unit
-from annotator.people.overlap import bring_to_plan
+from annotator.overlap import bring_to_plan
 from annotator.tasks import RETRAIN
 from mlcore.language.parse import Piece
 from mlcore.language.references import reference_lists

@@ -18,7 +18,7 @@ from annotator import consensus, reference_lists
 from annotator.batches import batches
 from annotator.fitting import answers_in
 from annotator.models import Answer, Batch, Document, Turn, Unit
-from annotator.people.overlap import planned
+from annotator.overlap import planned
 from annotator.rows import fetch, insert, json_text, plain_value
 from annotator.schemes import newest_label
 from annotator.sides import Sides

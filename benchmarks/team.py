@@ -29,7 +29,7 @@ def timed(name: str, action: Callable[[], Any], rounds: int = 1) -> None:
 
 def main() -> None:
     from annotator.models import Project
-    from annotator.people.overlap import apply
+    from annotator.overlap import apply
 
     text = projects.Text(CLAUSE * CLAUSES, [(n * len(CLAUSE), (n + 1) * len(CLAUSE) - 1) for n in range(CLAUSES)])
     projects.filled("bench", [text], DOCUMENTS * CLAUSES, labelled=0.02, twice=0)

@@ -5,10 +5,10 @@ import pytest
 from analysis.agreement import measuring
 from analysis.counts import tally
 from analysis.learning import overview
-from annotator import snapshots
+from annotator import overlap, snapshots
 from annotator.importing import import_records
 from annotator.models import Answer, Document, Project, Unit
-from annotator.people import assigning, overlap
+from annotator.people import assigning
 from annotator.schemes import create_project
 from annotator.trash import erasing
 

@@ -9,8 +9,8 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from annotator.models import Role
+from annotator.overlap import MOST_ANNOTATORS
 from annotator.people import invitations
-from annotator.people.overlap import MOST_ANNOTATORS
 
 LENGTH_RULE = _("At least 8 characters.")
 

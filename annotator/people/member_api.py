@@ -10,11 +10,11 @@ from rest_framework.response import Response
 from annotator.api import replies
 from annotator.api.base import body_of, id_field, project_route, query_of
 from annotator.models import Invitation, Member, Role
+from annotator.overlap import MOST_ANNOTATORS, PLAN, applying, replan
 from annotator.people import assigning, membership
 from annotator.people.account_api import password_field
 from annotator.people.invitations import DAYS, MOST_DAYS, MOST_PEOPLE, invite, valid_invitations
 from annotator.people.member_pages import full_address
-from annotator.people.overlap import MOST_ANNOTATORS, PLAN, applying, replan
 from annotator.people.passwords import reset_link
 from annotator.progress import overlap_counts, people_counts
 from mlcore.problem import Problem

@@ -11,10 +11,10 @@ from django.views.decorators.cache import never_cache
 
 from annotator.access import project_page
 from annotator.models import Member, Role
+from annotator.overlap import applying, replan
 from annotator.people import assigning, membership
 from annotator.people.forms import DocumentFilter, InvitationForm, MemberForm, PlanForm
 from annotator.people.invitations import invite, valid_invitations
-from annotator.people.overlap import applying, replan
 from annotator.people.passwords import reset_link
 from annotator.problems import shown
 from annotator.progress import overlap_counts, people_counts

@@ -11,7 +11,7 @@ from django.utils import timezone
 from annotator.models import Answer, Assignment, Batch, Document, Member, Project, Proposal, QueueEntry, Turn, Unit
 from annotator.models.corpus import Deletion
 from annotator.models.projects import INTERNAL
-from annotator.people.overlap import PLAN, bring_to_plan
+from annotator.overlap import PLAN, bring_to_plan
 from annotator.resettling import resettle_units
 from annotator.tasks import ANALYSE, RETRAIN
 from annotator.trash import erasing

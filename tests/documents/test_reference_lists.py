@@ -4,8 +4,8 @@ import pytest
 
 from annotator import reference_lists
 from annotator.models import Unit
+from annotator.overlap import replan
 from annotator.people.assigning import assign
-from annotator.people.overlap import replan
 from annotator.progress import counts, people_counts
 from annotator.queue import lease_next
 from annotator.trash import documents as trash

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from annotator.answering import save_answer
 from annotator.models import Document, QueueEntry, Turn, Unit
+from annotator.overlap import replan
 from annotator.people.assigning import assign
-from annotator.people.overlap import replan
 from annotator.queue import lease_next
 from tests.conftest import signed_in
 

@@ -4,7 +4,7 @@ from django.test.utils import CaptureQueriesContext
 
 from annotator import offers
 from annotator.models import Answer, Assignment, Document, QueueEntry, Unit
-from annotator.people.overlap import planned
+from annotator.overlap import planned
 
 PAGE = "/projects/actions/assignment/"
 
