@@ -20,7 +20,7 @@ NO_IDS = (-1,)  # SQL has no empty list
 
 
 class Slot(NamedTuple):
-    position: int  # type: ignore[assignment]
+    position: int
 
 
 class Statement:
@@ -37,7 +37,8 @@ class Statement:
         self.flat = query._iterable_class is FlatValuesListIterable
 
     def rows(self, arguments: Sequence[Any]) -> list[Any]:
-        connection, marks, values = connections[DEFAULT_DB_ALIAS], [], []
+        connection, marks = connections[DEFAULT_DB_ALIAS], []
+        values: list[Any] = []
         for parameter in self.parameters:
             value = arguments[parameter.position] if isinstance(parameter, Slot) else parameter
             if isinstance(value, datetime):
@@ -68,7 +69,7 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
 
     @wraps(build)
     def rows(*arguments: P.args, **shape: P.kwargs) -> list[Row]:
-        return statement(len(arguments), **shape).rows(arguments)
+        return statement(len(arguments), **shape).rows(arguments)  # type: ignore[arg-type]
 
     return rows
 

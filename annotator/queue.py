@@ -67,7 +67,7 @@ def send(member: Member, unit_ids: Collection[int]) -> tuple[int, int]:
     units = Unit.objects.live(member.project).filter(~BLIND, pk__in=unit_ids)
     with transaction.atomic():
         wait_for_own_requests(member)
-        unlabelled = units.exclude(state=Unit.State.LABELLED)
+        unlabelled = units.exclude(state=Unit.State.LABELLED).filter(wanted__gt=0)
         unlabelled.filter(order__gte=0).update(order=-1 - F("order"))
         labelled = list(units.filter(state=Unit.State.LABELLED).values_list("pk", flat=True))
         turns = (Turn(project=member.project, unit_id=unit, user=member.user, **RECHECK) for unit in labelled)

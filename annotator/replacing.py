@@ -13,7 +13,7 @@ PAUSES = (0.01, 0.1, 0.5, 2)  # seconds
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A reader sees the old file or the whole new one. Windows cannot replace an open file, so this waits for it."""
-    draft = path.with_name(f"{secrets.token_hex(8)}.draft")
+    draft = path.with_name(f"{path.name}.{secrets.token_hex(4)}.draft")
     try:
         with draft.open("wb") as file:
             yield file

@@ -7,6 +7,7 @@ The tools run one after another, on SQLite and on loopback. Without peers, only 
 import argparse
 import shutil
 import statistics
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -130,10 +131,10 @@ def main() -> None:
     parser.add_argument("--texts", type=int, default=100_000)
     asked = parser.parse_args()
     texts = short_texts(asked.folder, asked.texts)
-    peers: dict[Any, Path | None] = {Doccano: asked.doccano, LabelStudio: asked.label_studio}
-    for kind in [Klauza, *filter(peers.get, peers)]:
+    venvs: dict[Any, Path] = {Klauza: Path(sys.prefix), Doccano: asked.doccano, LabelStudio: asked.label_studio}
+    for kind in filter(venvs.get, venvs):
         with tempfile.TemporaryDirectory() as home:
-            tool = kind(Path(home)) if kind is Klauza else kind(peers[kind], Path(home))
+            tool = kind(venvs[kind], Path(home))
             try:
                 tool.start()
                 print(tool.name, flush=True)

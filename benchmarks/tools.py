@@ -5,7 +5,6 @@ import os
 import secrets
 import signal
 import subprocess
-import sys
 import uuid
 from abc import ABC, abstractmethod
 from http.client import HTTPConnection
@@ -60,15 +59,15 @@ class Tool(ABC):
     def __init__(self, venv: Path, home: Path) -> None:
         self.venv, self.home, self.port = venv, home, free_port()
         self.env = {"PATH": os.environ["PATH"], "HOME": str(home), "LANG": "C.UTF-8"}
-        self.servers: list[subprocess.Popen[bytes]] = []
+        self.servers: list[subprocess.Popen[Any]] = []
 
     def run(self, program: str, *arguments: object) -> str:
-        command = [self.venv / "bin" / program, *map(str, arguments)]
+        command = [str(self.venv / "bin" / program), *map(str, arguments)]
         return subprocess.run(command, env=self.env, cwd=self.home, check=True, capture_output=True, text=True).stdout
 
     def serve(self, program: str, *arguments: object) -> None:
         with (self.home / "log").open("ab") as log:
-            command = [self.venv / "bin" / program, *map(str, arguments)]
+            command = [str(self.venv / "bin" / program), *map(str, arguments)]
             options: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
             self.servers.append(subprocess.Popen(command, env=self.env, cwd=self.home, process_group=0, **options))
 
@@ -118,11 +117,8 @@ class Klauza(Tool):
     name = "Klauza"
     api = "/api/projects/bench/"
 
-    def __init__(self, home: Path) -> None:
-        super().__init__(Path(sys.prefix), home)
-        self.env |= {"KLAUZA_HOME": str(home), "PYTHONPATH": str(Path(__file__).parent.parent)}
-
     def start(self) -> None:
+        self.env |= {"KLAUZA_HOME": str(self.home), "PYTHONPATH": str(Path(__file__).parent.parent)}
         self.serve("klauza", "serve", "--no-browser", "--port", self.port)
         eventually(lambda: Person(self.port)("/healthz"))
         self.owner = Person(self.port)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import filterfalse
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import numpy as np
 import orjson
@@ -17,6 +16,7 @@ from analysis.learning.stored import stamp, start, to_follow
 from analysis.tasks import MEASURE_AGREEMENT
 from annotator.jobs.running import Run
 from annotator.models import Answer, Job, Member, Project
+from annotator.replacing import replacing
 from annotator.rows import fetch
 from mlcore.evaluation.agreement import Bootstrap, agreement
 from mlcore.evaluation.agreement_details import Differences, span_agreement
@@ -96,9 +96,9 @@ def study_file(project: Project, use: str) -> Path:
 def keep(project: Project, study: Study, use: str = "") -> Study:
     file = study_file(project, use)
     file.parent.mkdir(parents=True, exist_ok=True)
-    draft = file.with_stem(f"{file.stem}-{uuid4().hex}")
-    np.savez(draft, summary=np.frombuffer(orjson.dumps(study.summary), np.uint8), differences=study.differences.rows)
-    draft.replace(file)
+    with replacing(file) as draft:
+        summary = np.frombuffer(orjson.dumps(study.summary), np.uint8)
+        np.savez(draft, summary=summary, differences=study.differences.rows)
     return study
 
 

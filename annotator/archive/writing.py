@@ -1,6 +1,5 @@
 """Writing a project to an archive, while people go on labelling."""
 
-import secrets
 from collections.abc import Iterable
 from importlib.metadata import version as installed
 from pathlib import Path
@@ -14,6 +13,7 @@ from django.utils import timezone
 from annotator.archive import layout, parses
 from annotator.batches import batches
 from annotator.models import Answer, Assignment, Batch, Document, Label, ModelVersion, Project, StoredParse, Turn, Unit
+from annotator.replacing import replacing
 from annotator.trash.documents import deletions
 from mlcore.model import Progress, silent
 from mlcore.problem import Problem
@@ -21,15 +21,11 @@ from mlcore.problem import Problem
 
 def write(project: Project, path: Path, progress: Progress = silent) -> dict[str, int]:
     """The file appears whole or not at all. Gives the number of rows in each table."""
-    draft = path.with_name(f"{path.name}.{secrets.token_hex(4)}.part")
     try:
-        with ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=3) as archive:
+        with replacing(path) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=3) as archive:
             counts = _fill(archive, project, progress)
-        draft.replace(path)
     except OSError as error:
         raise Problem("{file} cannot be written: {reason}.", file=path.name, reason=error.strerror) from None
-    finally:
-        draft.unlink(missing_ok=True)
     return counts
 
 

@@ -48,8 +48,10 @@ def recognises(found: list[Record], table: bool) -> bool:
     if table:
         header, cells = [heading for heading in found[0] if heading], [row.get("label", "") for row in found]
         as_written = header[:2] == ["id", "text"] and header[-2:] == ["label", "Comments"]
-        rearranged = {"text", "Comments"} <= set(header) and any("#" in cell[1:-1] for cell in cells)
-        return (as_written or rearranged) and not any(map(OUR_LISTS.search, cells))
+        joined = {"text", "Comments"} <= set(header) and any("#" in cell[1:-1] for cell in cells)
+        return (joined or (as_written and not any("," in cell for cell in cells))) and not any(
+            map(OUR_LISTS.search, cells)
+        )
     if any(raw.get(key) for raw in found for key in ("clauses", "answers", "spans")):
         return False
     return any(

@@ -138,3 +138,10 @@ def test_tables_saved_again_as_workbooks_are_joined_and_previewed(project, read,
 def test_a_code_that_a_spreadsheet_made_a_date_is_refused(read):
     with pytest.raises(Problem, match=r"line 3: .* turned into a date"):
         read("id,text,label,Comments\n1,Раз,а#б,\n2,Два,01.янв,\n", "vera.csv")
+
+
+def test_an_ordinary_table_with_comments_keeps_its_lists_of_labels(tmp_path):
+    (file := tmp_path / "table.csv").write_text(
+        'id,text,label,comments\n1,Снег шёл.,"время, цель",\n', encoding="utf-8"
+    )
+    assert [sorted(record["labels"]) for record in formats.read(file)] == [["время", "цель"]]
