@@ -41,7 +41,7 @@ def send_for_recheck(member: Member, label: Label, scope: str, reviewer: str = "
         turns, left = turns | {(unit, people[reviewer]) for unit in left}, set()
     with transaction.atomic():
         missing = set(turns)
-        for person in {user for _, user in turns}:  # one statement for most, as an answer has its turn
+        for person in {user for _unit, user in turns}:  # one statement for most, as an answer has its turn
             had = Turn.objects.filter(user=person, unit__in=id_list(unit for unit, user in turns if user == person))
             missing.difference_update(had.values_list("unit", "user"))
             had.update(reason_label=label.pk, expires=None, **RECHECK)
