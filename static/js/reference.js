@@ -11,7 +11,6 @@ followTheme();
 window.SwaggerUIBundle({
   domNode: place,
   url: place.dataset.schema,
-  deepLinking: true,
   defaultModelsExpandDepth: 0,
   validatorUrl: null,
   showMutatedRequest: false,
