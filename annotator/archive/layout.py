@@ -12,7 +12,7 @@ SUFFIX = ".klauza"
 MANIFEST = "klauza.json"
 MODEL_FILE = re.compile(r"models/([0-9]{1,18})/([A-Za-z0-9_][A-Za-z0-9_-]{0,80}\.(?:json|npz|npy|safetensors|txt))")
 # These name units by id and can be computed again; the last are drafts.
-RECOMPUTED = re.compile(r"pool\.npz|inside-.*|[0-9a-f]{16}\.\w+")
+RECOMPUTED = re.compile(r"pool\.npz|inside-.*|.*\.draft|[0-9a-f]{16}\.\w+")
 
 
 class Table(NamedTuple):
