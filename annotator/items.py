@@ -195,7 +195,7 @@ def answer_json(project: Project, answer: Answer | None) -> Item | None:
 
 @prepared
 def _units(project: int, ids: Collection[int]) -> QuerySet[Unit]:
-    return Unit.objects.of(project).filter(pk__in=ids)
+    return Unit.objects.filter(pk__in=ids, batch__project=project, batch__published=True)  # as `Units.among`
 
 
 @prepared

@@ -64,7 +64,7 @@ def send(member: Member, unit_ids: Collection[int]) -> tuple[int, int]:
 
     Gives the number of each. Blind units are left out: no model may influence them.
     """
-    units = Unit.objects.live(member.project).filter(~BLIND, pk__in=unit_ids)
+    units = Unit.objects.among(member.project, unit_ids).filter(~BLIND, retired=False)
     with transaction.atomic():
         wait_for_own_requests(member)
         unlabelled = units.exclude(state=Unit.State.LABELLED).filter(wanted__gt=0)
