@@ -20,6 +20,7 @@ class Offers:
 
     def __init__(self, member: Member, have: Ids = ()) -> None:
         self.project, self.user, self.have = member.project.pk, member.user.pk, have
+        self.overlapping = bool(member.project.overlap or member.project.overlap_test)
         self.any_assigned = bool(_an_assignment(self.project))
 
     @property
@@ -32,7 +33,8 @@ class Offers:
 
     def awaited(self, count: int) -> list[Offer]:
         """Units that others have just answered and that need more people, the longest waiting first."""
-        return self.among([(unit, "overlap", None) for unit in _half_done(self.project, self.user)], count)
+        units = _half_done(self.project, self.user) if self.overlapping else []
+        return self.among([(unit, "overlap", None) for unit in units], count)
 
     def assigned(self, count: int) -> list[Offer]:
         """The person's own documents, in the order of reading."""

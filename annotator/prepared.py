@@ -43,7 +43,7 @@ class Statement:
             value = arguments[parameter.position] if isinstance(parameter, Slot) else parameter
             if isinstance(value, datetime):
                 value = connection.ops.adapt_datetimefield_value(value)
-            listed = [value] if isinstance(value, str) or not isinstance(value, Collection) else value or NO_IDS
+            listed = [value] if isinstance(value, int | str) or not isinstance(value, Collection) else value or NO_IDS
             marks.append(", ".join(["%s"] * len(listed)))
             values += listed
         with connection.cursor() as cursor:

@@ -80,6 +80,7 @@ MIDDLEWARE = [
     "annotator.middleware.AddressGuard",
     "annotator.outages.OutageReplies",
 ]
+WSGI_APPLICATION = "klauza.wsgi.application"
 ROOT_URLCONF = "klauza.urls"
 TEMPLATES = [
     {

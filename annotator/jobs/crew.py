@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from annotator.jobs.tasks import LANES, announce, worker_name
 from annotator.models import Worker
 
-NICENESS = {"interactive": 1, "short": 3, "files": 6, "long": 10}  # people's requests come first
+NICENESS = {"interactive": 1, "short": 8, "files": 14, "long": 14}  # people's requests come first
 
 
 def start(lane: str) -> subprocess.Popen[bytes]:
@@ -18,7 +18,7 @@ def start(lane: str) -> subprocess.Popen[bytes]:
     threads = (
         {"OMP_WAIT_POLICY": "PASSIVE"} if lane == "long" else {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     )
-    windows = 0  # its way to do what `start_new_session` and `setpriority` do
+    windows = 0  # its way to do what `process_group` and `setpriority` do
     if sys.platform == "win32":
         windows = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.BELOW_NORMAL_PRIORITY_CLASS
     process = subprocess.Popen(
@@ -26,7 +26,7 @@ def start(lane: str) -> subprocess.Popen[bytes]:
         [sys.executable, "-P", "-m", "klauza", "worker", lane, "--attached"],
         stdin=subprocess.PIPE,
         env=threads | dict(os.environ) | {"PYTHONPATH": os.pathsep.join(sys.path)},
-        start_new_session=True,
+        process_group=0,  # out of reach of Ctrl+C; in a session of its own, Linux would ignore its niceness
         creationflags=windows,
     )
     if sys.platform != "win32":

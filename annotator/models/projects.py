@@ -1,11 +1,11 @@
 """Projects, their label schemes and their people."""
 
 from collections.abc import Iterable
-from functools import cached_property
 
 from django.contrib.auth.models import User
 from django.db import models
 from django.urls import reverse
+from django.utils.functional import cached_property
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 

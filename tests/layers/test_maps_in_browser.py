@@ -57,7 +57,7 @@ def test_a_lasso_lists_texts_and_sends_them_for_a_recheck(live_server, browser, 
     assert image.count('class="point"') == 3 * total and "validation texts" in image
 
     page.goto("/projects/inside/label/")
-    expect(page.locator("body")).to_contain_text("You sent it for a recheck")
+    expect(page.locator("body")).to_contain_text("Sent for a recheck")
     with page.expect_response("**/answers/"):
         page.keyboard.press("2")
     assert Answer.objects.latest("pk").reason == "recheck"

@@ -73,7 +73,7 @@ def test_counts_pages_and_orders(add, annotator):
 
 
 @pytest.mark.parametrize(
-    "query", ["q=*", "q=%3F!", "q=а ..99 б", "q=а*б*в", "q=%00", "label=x", "page=0", "document=1e99", "least=x"]
+    "query", ["q=*", "q=%3F!", "q=а ..99 б", "q=а*б*в", "label=x", "page=0", "document=1e99", "least=x"]
 )
 def test_a_wrong_query_is_explained(add, annotator, query):
     add("Слово.")

@@ -9,7 +9,7 @@ from ipaddress import ip_address
 from typing import Any
 
 from django.conf import settings
-from django.core.wsgi import get_wsgi_application
+from django.core.servers.basehttp import get_internal_wsgi_application
 
 from annotator.accounts import needs_first_account, setup_code
 from annotator.backup.presence import present
@@ -68,4 +68,6 @@ def web_server(host: str, port: int, proxy: object) -> Any:
     # The client is the header's last address, which the proxy wrote. From any other peer the header is dropped.
     trust = {"trusted_proxy": str(proxy), "trusted_proxy_headers": {"x-forwarded-for"}} if proxy else {}
     scheme = "https" if settings.HTTPS else "http"
-    return create_server(get_wsgi_application(), sockets=[listener], threads=THREADS, url_scheme=scheme, **trust)
+    return create_server(
+        get_internal_wsgi_application(), sockets=[listener], threads=THREADS, url_scheme=scheme, **trust
+    )
