@@ -22,8 +22,9 @@ from benchmarks.data import read_records
 from benchmarks.tools import Doccano, Klauza, LabelStudio, Person, Tool
 
 WORDS = 14
+SETTLING_SECONDS = 10  # for workers to finish loading
 ALONE_SECONDS, TOGETHER_SECONDS, TEAM = 10, 20, 8
-KEYS = 40
+KEYS, BETWEEN_KEYS = 40, 300  # milliseconds, in which the benchmark leaves the cores alone
 
 # From the key's own timestamp to the first painted frame that shows another text.
 WATCH = """(selector) => {
@@ -86,16 +87,17 @@ def in_browser(tool: Tool) -> dict[str, float]:
         return {}
     url = f"http://127.0.0.1:{tool.port}"
     with sync_playwright() as playwright:
-        context = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_context()
-        context.route(lambda asked: not asked.startswith(url), lambda route: route.abort())
+        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        context = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[offline]).new_context()
         context.add_cookies([{"name": x.key, "value": x.value, "url": url} for x in tool.owner.cookies.values()])
         page = context.new_page()
         page.goto(url + path)
         page.wait_for_selector(text)
         page.evaluate(WATCH, text)
+        page.wait_for_timeout(2000)
         for count in range(1, KEYS + 1):
-            page.wait_for_timeout(250)
             page.keyboard.press(key)
+            page.wait_for_timeout(BETWEEN_KEYS)
             while page.evaluate("painted.length") < count:
                 page.wait_for_timeout(100)
         painted, scripts = page.evaluate("painted"), page.evaluate(SCRIPTS)
@@ -137,6 +139,7 @@ def main() -> None:
             tool = kind(venvs[kind], Path(home))
             try:
                 tool.start()
+                time.sleep(SETTLING_SECONDS)
                 print(tool.name, flush=True)
                 for name, value in measure(tool, texts).items():
                     print(f"  {name:34}{value:9.1f}", flush=True)

@@ -6,7 +6,7 @@ import { commandFor, mayRepeat } from "./keys.js";
 import { outbox, send, waiting } from "./outbox.js";
 import { part, readingAddress, showPanel, showSaving } from "./panel.js";
 import { passage, selected, sheet, showPassage } from "./passage.js";
-import { connection, pause, phrase, setup, Unreachable } from "./server.js";
+import { afterPaint, connection, pause, phrase, setup, Unreachable } from "./server.js";
 import { showUnsaved } from "./unsaved.js";
 import { Queue, Reading } from "./walks.js";
 
@@ -84,7 +84,7 @@ function proceed() {
   }
   waitingSince = desk.draft && !busy ? null : (waitingSince ?? performance.now());
   draw();
-  walk.fill().catch((error) => {
+  afterPaint().then(() => walk.fill()).catch((error) => {
     report(error);
     draw();
   });

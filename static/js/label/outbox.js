@@ -3,7 +3,7 @@
 // Each answer has a storage key of its own, so two tabs never overwrite each other. Both may send the same answer:
 // the server stores it once, and neither sends the next before it has the reply, so the order holds.
 
-import { call, persist, setup } from "./server.js";
+import { afterPaint, call, persist, setup } from "./server.js";
 
 /** Fires "change" whenever the waiting answers do, and "answer" when another tab gives one. */
 export const outbox = new EventTarget();
@@ -33,7 +33,7 @@ export function post(fields, quote) {
   const digits = [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, "0"));
   const answer = { ...fields, key: digits.join("").replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-") };
   keep({ answer, quote, order: Math.max(Date.now(), (waiting().at(-1)?.order ?? 0) + 1) });
-  send();
+  afterPaint().then(send);
   return answer;
 }
 

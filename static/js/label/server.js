@@ -48,3 +48,8 @@ export async function persist(attempt) {
     }
   }
 }
+
+/** A request wakes other processes, which on few cores would delay the next item. A hidden tab paints nothing. */
+export function afterPaint() {
+  return Promise.race([new Promise(requestAnimationFrame).then(() => pause(0)), pause(100)]);
+}
