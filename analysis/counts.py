@@ -14,7 +14,7 @@ from analysis.figures import Figure, Table, decimal, figure, to_page, to_texts
 from analysis.names import label_names, no_label
 from analysis.texts import in_order
 from annotator.models import Project, Unit
-from annotator.progress import unit_total
+from annotator.progress import not_asked, unit_total
 from annotator.schemes import ids_meaning, with_any_label
 from annotator.templatetags.klauza import count
 
@@ -54,6 +54,8 @@ def tally(project: Project) -> Tally:
     units, tested = Unit.objects.live(project), Unit.objects.live(project).filter(split="test").count()
     # What is not seen is found by subtraction, for in a large project that is nearly all.
     counted.stages.update({("train", "unseen"): unit_total(project) - tested, ("test", "unseen"): tested})
+    for split, kept in not_asked([project]).filter(state=Unit.State.UNSEEN).values_list("split").annotate(Count("pk")):
+        counted.stages[split, "unseen"] -= kept
     stages = {stage: Count("pk", filter=STAGES[stage][1]) for stage in SEEN}
     seen = units.filter(state__in=[Unit.State.LABELLED, Unit.State.SKIPPED])
     rows: Iterable[Any] = seen.values("split", "labels", "unknown").annotate(**stages)

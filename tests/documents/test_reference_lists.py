@@ -2,6 +2,7 @@ import textwrap
 
 import pytest
 
+from analysis.counts import tally
 from annotator import reference_lists
 from annotator.models import Unit
 from annotator.overlap import replan
@@ -113,3 +114,4 @@ def test_a_list_is_no_part_of_the_work_that_progress_counts(load, project, manag
     assign(project, project.document_set.all(), [manager.user])
     work = summary["units"] - summary["reference_units"]
     assert counts(manager.member)["units"] == people_counts(project)[0]["assigned"] == work
+    assert sum(tally(project).stages.values()) == work

@@ -1,7 +1,9 @@
 import io
 import json
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from django.core.management import CommandError, call_command
 
 from annotator import storing
@@ -134,6 +136,14 @@ def test_duplicates_stay_on_one_side_with_their_groups_and_are_reported(load):
         assert found[:100] == found[100:200] == found[200:]
         assert "test" in found
         assert (project.summary["duplicates"], project.summary["duplicates_astride"]) == (100, 0)
+
+
+def test_a_text_stored_with_an_older_fingerprint_is_still_found_as_a_duplicate(load):
+    project = load([{"text": "Замо\u0301к на две\xadри", "split": "test"}])
+    project.document_set.update(fingerprint=1)
+    import_module("annotator.migrations.0011_fingerprints").renew_fingerprints(apps, None)
+    assert sides(load([{"text": "замок на двери"}], project=project)) == ["test", "test"]
+    assert len(set(project.document_set.values_list("fingerprint"))) == 1
 
 
 def test_duplicates_that_the_file_puts_on_both_sides_are_counted(load):
