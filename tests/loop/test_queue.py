@@ -67,6 +67,7 @@ def test_an_unpublished_import_is_not_offered(project, anna, fill):
 
 def test_a_unit_for_two_goes_to_its_second_annotator_next_with_no_worker(project, anna, boris, fill):
     project.overlap = 1
+    project.save()
     fill(5)
     *_, before_last, last = Unit.objects.order_by("order").values_list("pk", flat=True)
     QueueEntry.objects.create(project=project, unit_id=before_last, reason="diverse")
