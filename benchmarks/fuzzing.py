@@ -46,7 +46,7 @@ def make_real(case: Any, known: dict[str, list[Any]], chance: random.Random) -> 
         place["name"] = real("spare", place["name"])
     if "id" in place:
         word = path.partition("/{id}")[0].rpartition("/")[2]
-        place["id"] = real("spare_document" if "/trash/" in path else KINDS.get(word, word), place["id"])
+        place["id"] = real("spare_document" if "/trash/" in path else KINDS.get(word) or word, place["id"])
     for given in (case.query, case.body):
         if isinstance(given, dict):
             given.update({name: real(FIELDS.get(name, name), value) for name, value in given.items()})

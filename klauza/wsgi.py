@@ -22,4 +22,4 @@ def application(request: dict[str, Any], start_response: Any) -> Iterable[bytes]
 
 def whole_reply(request: dict[str, Any], start_response: Any) -> list[bytes]:
     with closing(django(request, start_response)) as reply:
-        return list(reply)  # type: ignore[call-overload]
+        return list(reply)
