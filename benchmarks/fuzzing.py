@@ -45,8 +45,8 @@ def make_real(case: Any, known: dict[str, list[Any]], chance: random.Random) -> 
     if "name" in place:
         place["name"] = real("spare", place["name"])
     if "id" in place:
-        word = path.partition("/{id}")[0].rpartition("/")[2]
-        place["id"] = real("spare_document" if "/trash/" in path else KINDS.get(word) or word, place["id"])
+        word: str = path.partition("/{id}")[0].rpartition("/")[2]
+        place["id"] = real("spare_document" if "/trash/" in path else KINDS.get(word, word), place["id"])
     for given in (case.query, case.body):
         if isinstance(given, dict):
             given.update({name: real(FIELDS.get(name, name), value) for name, value in given.items()})
