@@ -45,11 +45,11 @@ def make_real(case: Any, known: dict[str, list[Any]], chance: random.Random) -> 
     if "name" in place:
         place["name"] = real("spare", place["name"])
     if "id" in place:
-        word: str = path.partition("/{id}")[0].rpartition("/")[2]
+        word = path.partition("/{id}")[0].rpartition("/")[2]
         place["id"] = real("spare_document" if "/trash/" in path else KINDS.get(word, word), place["id"])
     for given in (case.query, case.body):
         if isinstance(given, dict):
-            given.update({name: real(FIELDS.get(name, name), value) for name, value in given.items()})
+            given.update({name: real(FIELDS.get(name, str(name)), value) for name, value in given.items()})
 
 
 def prepared(server: Server) -> dict[str, Any]:
