@@ -11,10 +11,11 @@ PAUSES = (0.01, 0.1, 0.5, 2)  # seconds
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
     """A reader sees the old file or the whole new one. Windows cannot replace an open file, so this waits for it."""
-    draft = path.with_name(f"{path.name}.{secrets.token_hex(4)}.draft")
+    draft = path.parent / f"{path.name}.{secrets.token_hex(4)}.draft"
     try:
+        draft.touch(mode)
         with draft.open("wb") as file:
             yield file
         for pause in PAUSES:

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import secrets
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
@@ -17,6 +16,7 @@ from django.utils import timezone
 from annotator.backup import tables
 from annotator.backup.layout import FORMAT, MANIFEST, Manifest, files_in, folders, place_of, table_file
 from annotator.models import ModelVersion
+from annotator.replacing import replacing
 from mlcore.model import Progress, silent
 from mlcore.problem import Problem
 
@@ -30,18 +30,12 @@ def write(path: Path, progress: Progress = silent) -> Manifest:
         raise Problem("{file} would lie among the data that it saves. Choose another place.", file=path)
     if ModelVersion._meta.db_table not in tables.own_tables():
         raise Problem("There is no data to save in {home}. Check KLAUZA_HOME and DATABASE_URL.", home=settings.HOME)
-    draft = path.parent / f"{path.name}.{secrets.token_hex(4)}.part"
     try:
-        draft.touch(mode=0o600)
-        try:
-            with draft.open("wb") as file:
-                with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as backup:
-                    manifest = _fill(backup, progress)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        with replacing(path, mode=0o600) as file:
+            with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as backup:
+                manifest = _fill(backup, progress)
+            file.flush()
+            os.fsync(file.fileno())
     except OSError as error:
         raise Problem("{file} cannot be written: {reason}.", file=path, reason=error.strerror) from None
     return manifest
